@@ -1,0 +1,1 @@
+//! A BLAS for OpenCL that replaces CLBlast.
