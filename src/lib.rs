@@ -1,1 +1,33 @@
 //! A BLAS for OpenCL that replaces CLBlast.
+//!
+//! Each routine takes an [`opencl3`] queue and buffers, enqueues its work and returns an event.
+//! There is no set-up call, and any number of threads may call at once. Sizes, offsets and
+//! strides count elements. `examples/gemm.rs` is a whole program.
+
+mod api;
+#[doc(hidden)]
+pub mod ffi;
+
+mod cache;
+mod call;
+mod cl;
+mod launch;
+
+mod plan;
+mod profile;
+mod routines;
+mod validate;
+
+mod arguments;
+mod error;
+mod log;
+mod settings;
+mod types;
+mod view;
+
+pub use api::*;
+pub use error::{Error, Result};
+pub use half::f16;
+pub use num_complex::{Complex32, Complex64};
+pub use opencl3;
+pub use types::{Diagonal, KernelMode, Layout, Precision, Side, StatusCode, Transpose, Triangle};

@@ -1,0 +1,33 @@
+// How work is shared out. A launch is a number of tasks, each for one work-group of GROUP_SIZE
+// work-items. There may be more or fewer work-groups than tasks.
+
+// Wide enough for any element of any buffer.
+typedef long index;
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+#define DO_NOT_UNROLL _Pragma("unroll 1")
+
+// A kernel's first parameter is always `const index tasks`.
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
+
+#ifndef GROUPS
+#define GROUPS get_num_groups(0)
+#endif
+
+// All work-items of a group take the same turns, so the body may hold barriers.
+#define FOR_EACH_TASK(task) for (index task = get_group_id(0); task < tasks; task += GROUPS)
+
+// This work-item's number in its group.
+#define ITEM (GROUP_SIZE == 1 ? 0 : (int)get_local_id(0))
+
+// The parameters for a region of scratch memory, and the region as a pointer.
+#define SCRATCH(name) global char *name##_memory, const index name##_offset
+#define SCRATCH_OF(type, name) ((global type *)(name##_memory + name##_offset))
+
+#define DIVIDE_UP(dividend, divisor) (((dividend) + (divisor) - 1) / (divisor))
+#define ROUND_UP(x, multiple) (DIVIDE_UP(x, multiple) * (multiple))
+#define SMALLER(x, y) ((x) < (y) ? (x) : (y))
+#define LARGER(x, y) ((x) > (y) ? (x) : (y))
+#define JOIN(left, right) JOIN_EXPANDED(left, right)
+#define JOIN_EXPANDED(left, right) left##right

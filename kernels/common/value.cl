@@ -1,0 +1,63 @@
+// Arithmetic in any PRECISION. Buffers hold an `element`; kernels compute with a `value`, which is
+// made of one or two `real`s. Half is only stored, so it needs no extension and sums in fp32.
+
+#define IS_HALF (PRECISION == 16)
+#define IS_DOUBLE (PRECISION == 64 || PRECISION == 6464)
+#define IS_COMPLEX (PRECISION == 3232 || PRECISION == 6464)
+
+#if IS_DOUBLE
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define REAL double
+#else
+#define REAL float
+#endif
+
+typedef REAL real;
+typedef JOIN(REAL, 2) real2;
+typedef JOIN(REAL, 4) real4;
+
+#if IS_COMPLEX
+#define PARTS 2
+typedef real2 value;
+
+INLINE value from_real(real x) { return (value)(x, 0); }
+INLINE real real_part(value x) { return x.x; }
+INLINE value conjugate(value x) { return (value)(x.x, -x.y); }
+INLINE bool is_zero(value x) { return x.x == 0 && x.y == 0; }
+INLINE value multiply(value x, value y) {
+  return (value)(x.x * y.x - x.y * y.y, x.x * y.y + x.y * y.x);
+}
+INLINE value multiply_add(value x, value y, value sum) {
+  return (value)(x.x * y.x + (sum.x - x.y * y.y), x.x * y.y + (sum.y + x.y * y.x));
+}
+// A real factor must not turn an infinite x into NaN through its zero imaginary part.
+INLINE value scale(value factor, value x) {
+  return factor.y == 0 ? factor.x * x : multiply(factor, x);
+}
+#else
+#define PARTS 1
+typedef real value;
+
+INLINE value from_real(real x) { return x; }
+INLINE real real_part(value x) { return x; }
+INLINE value conjugate(value x) { return x; }
+INLINE bool is_zero(value x) { return x == 0; }
+INLINE value multiply(value x, value y) { return x * y; }
+INLINE value multiply_add(value x, value y, value sum) { return x * y + sum; }
+INLINE value scale(value factor, value x) { return factor * x; }
+#endif
+
+#define ZERO from_real(0)
+#define ONE from_real(1)
+
+#if IS_HALF
+typedef ushort element;
+
+INLINE value load(global const element *from) { return vload_half(0, (global const half *)from); }
+INLINE void store(global element *to, value x) { vstore_half_rte(x, 0, (global half *)to); }
+#else
+typedef value element;
+
+INLINE value load(global const element *from) { return *from; }
+INLINE void store(global element *to, value x) { *to = x; }
+#endif

@@ -1,0 +1,91 @@
+// Vectors and matrices, as src/view describes them. A kernel declares MATRIX(a) among its
+// parameters, and begins with `const Matrix a = MATRIX_OF(a)`.
+
+typedef struct {
+  global element *data;
+  index length, step;
+  bool conjugated;
+} Vector;
+
+#define VECTOR(name) global element *name##_memory, const long4 name##_view
+#define VECTOR_OF(name) vector_of(name##_memory, name##_view)
+
+INLINE Vector vector_of(global element *memory, long4 view) {
+  const Vector x = {memory + view.s0, view.s1, view.s2, view.s3 != 0};
+  return x;
+}
+
+INLINE value vector_at(Vector x, index i) {
+  const value stored = load(x.data + i * x.step);
+  return x.conjugated ? conjugate(stored) : stored;
+}
+
+INLINE void vector_set(Vector x, index i, value to) { store(x.data + i * x.step, to); }
+
+enum Trait {
+  CONJUGATED = 1,
+  UNIT_DIAGONAL = 2,
+  MIRRORED = 4,
+  HERMITIAN = 8,
+  PACKED = 16,
+  PACKED_BY_ROWS = 32,
+  PACKED_SHRINKING = 64,
+};
+
+typedef struct {
+  global element *data;
+  index rows, cols, row_step, col_step;
+  index below, above;  // The stored diagonals on each side of the main one.
+  int traits;
+} Matrix;
+
+#define MATRIX(name) global element *name##_memory, const long8 name##_view
+#define MATRIX_OF(name) matrix_of(name##_memory, name##_view)
+
+INLINE Matrix matrix_of(global element *memory, long8 view) {
+  const Matrix a = {memory + view.s0, view.s1, view.s2, view.s3,
+                    view.s4,          view.s5, view.s6, (int)view.s7};
+  return a;
+}
+
+INLINE bool is_stored(Matrix a, index i, index j) { return i - j <= a.below && j - i <= a.above; }
+
+// Where a stored element lies, unless the matrix is packed.
+INLINE global element *strided_address(Matrix a, index i, index j) {
+  return a.data + i * a.row_step + j * a.col_step;
+}
+
+// Where a stored element lies.
+INLINE global element *address(Matrix a, index i, index j) {
+  if (!(a.traits & PACKED)) return strided_address(a, i, j);
+  const index line = a.traits & PACKED_BY_ROWS ? i : j;
+  const index triangle = line * (line + 1) / 2;
+  return a.data + (i * a.row_step + j * a.col_step +
+                   (a.traits & PACKED_SHRINKING ? -triangle : triangle));
+}
+
+// Any element, stored or implied. Reads nothing that BLAS leaves unreferenced.
+INLINE value matrix_at(Matrix a, index i, index j) {
+  const bool mirrored = (a.traits & MIRRORED) && !is_stored(a, i, j);
+  const index row = mirrored ? j : i, col = mirrored ? i : j;
+  if (!is_stored(a, row, col)) return ZERO;
+  if (i == j && (a.traits & UNIT_DIAGONAL)) return ONE;
+  const value stored = load(address(a, row, col));
+  if (i == j && (a.traits & HERMITIAN)) return from_real(real_part(stored));
+  const bool conjugated = (a.traits & CONJUGATED) != 0;
+  return conjugated != (mirrored && (a.traits & HERMITIAN)) ? conjugate(stored) : stored;
+}
+
+// Whether a block is stored whole and misses the diagonal, so that no element of it is special.
+INLINE bool is_plain_block(Matrix a, index row, index rows, index col, index cols) {
+  const bool meets_diagonal = row < col + cols && col < row + rows;
+  return is_stored(a, row + rows - 1, col) && is_stored(a, row, col + cols - 1) &&
+         !(meets_diagonal && (a.traits & (UNIT_DIAGONAL | HERMITIAN)));
+}
+
+// Where a mirrored matrix is not stored, its elements are at this matrix's strided addresses.
+INLINE Matrix mirror_image(Matrix a) {
+  const Matrix image = {a.data,     a.rows,  a.cols,  a.col_step,
+                        a.row_step, a.above, a.below, a.traits ^ (a.traits & HERMITIAN ? CONJUGATED : 0)};
+  return image;
+}

@@ -1,0 +1,109 @@
+// GEMM for CPUs. A work-group is one work-item on one core, and a task is a block of C. Its sums
+// gather in the core's own scratch while the operands pass through the caches: a panel of B stays
+// in the first level, and PACKED_ROWS of A in the second.
+
+typedef JOIN(REAL, LANES) lanes;
+
+#define PANEL_ROWS (PANEL_VECTORS * LANES)
+
+// Adds the product of two panels to PANEL_ROWS by PANEL_COLS sums, which fill the registers.
+INLINE void multiply_panels(global real *sums, int pitch, bool is_first, global const lanes *a,
+                            global const real *b, int depths) {
+  lanes held[PANEL_COLS][PANEL_VECTORS];
+  UNROLL for (int j = 0; j < PANEL_COLS; j++) {
+    UNROLL for (int i = 0; i < PANEL_VECTORS; i++) held[j][i] = 0;
+  }
+  _Pragma("unroll 4") for (int k = 0; k < depths; k++, a += PANEL_VECTORS, b += PANEL_COLS) {
+    UNROLL for (int j = 0; j < PANEL_COLS; j++) {
+      UNROLL for (int i = 0; i < PANEL_VECTORS; i++) held[j][i] += a[i] * b[j];
+    }
+  }
+  UNROLL for (int j = 0; j < PANEL_COLS; j++) {
+    global lanes *column = (global lanes *)(sums + j * pitch);
+    UNROLL for (int i = 0; i < PANEL_VECTORS; i++) column[i] = is_first ? held[j][i] : column[i] + held[j][i];
+  }
+}
+
+typedef struct {
+  index row, col;
+  int rows, cols;
+  global real *sums;  // Column-major.
+  int pitch;
+  global real *packed_a, *packed_b;
+} Block;
+
+// `depth` and `depths` count reals, as packing does.
+INLINE void multiply_block(Block block, Product p, index depth, int depths, bool is_first) {
+  const int packed_depths = ROUND_UP(depths, 4);
+  pack(block.packed_b, PANEL_COLS, p.b, false, block.col, block.cols, depth, depths);
+  for (int top = 0; top < block.rows * PARTS; top += PACKED_ROWS) {
+    const int rows = min(block.rows * PARTS - top, PACKED_ROWS);
+    pack(block.packed_a, PANEL_ROWS, p.a, true, block.row * PARTS + top, rows, depth, depths);
+    for (int j = 0; j < block.cols; j += PANEL_COLS) {
+      for (int i = 0; i < rows; i += PANEL_ROWS) {
+        const index row = block.row + (top + i) / PARTS;
+        if (!is_wanted_block(p.c, row, PANEL_ROWS / PARTS, block.col + j, PANEL_COLS)) continue;
+        multiply_panels(block.sums + j * block.pitch + top + i, block.pitch, is_first,
+                        (global const lanes *)(block.packed_a + i * packed_depths),
+                        block.packed_b + j * packed_depths, depths);
+      }
+    }
+  }
+}
+
+// Stores whole vectors of a column's sums from row `i` on, and returns the first row that is left.
+INLINE index store_vectors(Product p, index i, index end, index j, global const value *sums) {
+#if !IS_COMPLEX && !IS_HALF
+  if (p.c.row_step != 1) return i;
+  for (; i + LANES <= end; i += LANES, sums += LANES) {
+    global real *to = strided_address(p.c, i, j);
+    const lanes old = p.beta == 0 ? (lanes)0 : JOIN(vload, LANES)(0, to);
+    JOIN(vstore, LANES)(p.alpha * JOIN(vload, LANES)(0, sums) + p.beta * old, 0, to);
+  }
+#endif
+  return i;
+}
+
+INLINE void store_block(Block block, Product p) {
+  for (index j = block.col; j < block.col + block.cols; j++) {
+    global const value *sums = (global const value *)(block.sums + (j - block.col) * block.pitch);
+    const index first = max(block.row, j - p.c.above), end = min(block.row + block.rows, j + p.c.below + 1);
+    DO_NOT_UNROLL for (index i = store_vectors(p, first, end, j, sums + (first - block.row)); i < end; i++) {
+      store_result(p, i, j, sums[i - block.row], old_result(p, i, j));
+    }
+  }
+}
+
+// `blocks` holds the rows and columns of a block, which are whole panels, the depths that are
+// packed at a time, and the reals of scratch that each work-group has.
+KERNEL gemm_blocked(const index tasks, PRODUCT, const long4 blocks, SCRATCH(work)) {
+  const int block_rows = blocks.s0, block_cols = blocks.s1, block_depths = blocks.s2;
+  const index down = DIVIDE_UP(MATRIX_OF(c).rows, block_rows);
+  const index across = DIVIDE_UP(MATRIX_OF(c).cols, block_cols);
+  Block block;
+  block.pitch = block_rows * PARTS;
+  block.sums = SCRATCH_OF(real, work) + get_group_id(0) * blocks.s3;
+  block.packed_a = block.sums + block.pitch * block_cols;
+  block.packed_b = block.packed_a + min(block.pitch, PACKED_ROWS) * block_depths;
+
+  FOR_EACH_TASK(task) {
+    const Product p = PRODUCT_OF(task / (down * across));
+    const index block_col = task / down % across;
+    // Turning each column of blocks a little further deals out a triangle evenly.
+    block.row = (task + block_col) % down * block_rows;
+    block.col = block_col * block_cols;
+    block.rows = min(p.c.rows - block.row, (index)block_rows);
+    block.cols = min(p.c.cols - block.col, (index)block_cols);
+    if (!is_wanted_block(p.c, block.row, block.rows, block.col, block.cols)) continue;
+
+    const Range depths = depths_of(p, block.row, block.rows, block.col, block.cols);
+    const index first = depths.first * PARTS, end = depths.end * PARTS;
+    // Runs once even without depths, to clear the sums.
+    index depth = first;
+    do {
+      multiply_block(block, p, depth, clamp(end - depth, 0L, (index)block_depths), depth == first);
+      depth += block_depths;
+    } while (depth < end);
+    store_block(block, p);
+  }
+}

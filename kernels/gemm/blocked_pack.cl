@@ -1,0 +1,88 @@
+// Copies part of an operand into panels that the multiplying reads in order: each `width` rows
+// wide, depth after depth, and filled up with zeros. All counts here are of reals.
+//
+// A complex product becomes a real one on the way. An element of A turns into the square
+// [re -im; im re] and one of B into the row [re im], so that the sums come out as (re, im) pairs.
+
+// Four rows at each of four depths.
+typedef struct {
+  real4 at[4];
+} Square;
+
+INLINE value element_or_zero(Matrix x, index i, index k, index depth_end) {
+  return i < x.rows && k < depth_end ? matrix_at(x, i, k) : ZERO;
+}
+
+#if IS_COMPLEX
+
+INLINE Square square_at(Matrix x, bool is_a, index row, index depth, index depth_end) {
+  union {
+    Square square;
+    real at[4][4];
+  } out;
+  const int parts = is_a ? 2 : 1;
+  DO_NOT_UNROLL for (int position = 0; position < 8 / parts; position++) {
+    const int i = position / 2 * parts, k = position % 2 * 2;
+    const value z = element_or_zero(x, (row + i) / parts, (depth + k) / 2, depth_end / 2);
+    out.at[k][i] = z.x;
+    out.at[k + 1][i] = is_a ? -z.y : z.y;
+    if (is_a) out.at[k][i + 1] = z.y, out.at[k + 1][i + 1] = z.x;
+  }
+  return out.square;
+}
+
+#else
+
+INLINE real4 load_four(global const element *from) {
+#if IS_HALF
+  return vload_half4(0, (global const half *)from);
+#else
+  return vload4(0, from);
+#endif
+}
+
+INLINE Square plain_square_at(Matrix x, index row, index depth) {
+  global const element *corner = strided_address(x, row, depth);
+  const index step = x.row_step == 1 ? x.col_step : x.row_step;
+  const real4 p = load_four(corner), q = load_four(corner + step);
+  const real4 r = load_four(corner + 2 * step), s = load_four(corner + 3 * step);
+  const Square as_stored = {{p, q, r, s}};
+  if (x.row_step == 1) return as_stored;
+  const Square transposed = {{(real4)(p.x, q.x, r.x, s.x), (real4)(p.y, q.y, r.y, s.y),
+                              (real4)(p.z, q.z, r.z, s.z), (real4)(p.w, q.w, r.w, s.w)}};
+  return transposed;
+}
+
+INLINE Square square_at(Matrix x, bool is_a, index row, index depth, index depth_end) {
+  if (row + 4 <= x.rows && depth + 4 <= depth_end) {
+    const bool mirrored = (x.traits & MIRRORED) && !is_stored(x, row, depth);
+    const Matrix stored = mirrored ? mirror_image(x) : x;
+    if (is_plain_block(stored, row, 4, depth, 4)) return plain_square_at(stored, row, depth);
+  }
+  union {
+    Square square;
+    real at[16];
+  } out = {{{0, 0, 0, 0}}};
+  if (row >= x.rows) return out.square;
+  DO_NOT_UNROLL for (int position = 0; position < 16; position++) {
+    out.at[position] = element_or_zero(x, row + position % 4, depth + position / 4, depth_end);
+  }
+  return out.square;
+}
+
+#endif
+
+INLINE void pack(global real *panels, int width, Matrix x, bool is_a, index row, int rows, index depth, int depths) {
+  const int panel_size = width * ROUND_UP(depths, 4);
+  rows = ROUND_UP(rows, width);
+  // The inner loop follows the operand through memory.
+  const bool rows_inside = x.row_step == 1;
+  for (uint outer = 0; outer < (rows_inside ? depths : rows); outer += 4) {
+    for (uint inner = 0; inner < (rows_inside ? rows : depths); inner += 4) {
+      const uint i = rows_inside ? inner : outer, k = rows_inside ? outer : inner;
+      const Square square = square_at(x, is_a, row + i, depth + k, depth + depths);
+      global real *to = panels + i / width * panel_size + k * width + i % width;
+      UNROLL for (int line = 0; line < 4; line++) *(global real4 *)(to + line * width) = square.at[line];
+    }
+  }
+}

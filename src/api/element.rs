@@ -1,0 +1,67 @@
+//! The five element types, and the sets of them that routines exist for.
+
+use half::f16;
+use num_complex::{Complex32, Complex64};
+
+use crate::types::Precision;
+
+pub(super) mod sealed {
+    pub trait Sealed: Copy {
+        fn scalar(self) -> num_complex::Complex64;
+    }
+}
+
+/// [`f16`](struct@f16), `f32`, `f64`, [`Complex32`] or [`Complex64`].
+pub trait Element: sealed::Sealed {
+    /// This type as a run-time value.
+    const PRECISION: Precision;
+}
+
+/// [`f16`](struct@f16), `f32` or `f64`.
+pub trait RealElement: Element {}
+
+/// [`Complex32`] or [`Complex64`].
+pub trait ComplexElement: Element {
+    /// The type of each part.
+    type Real: RealElement;
+}
+
+/// Any element but [`f16`](struct@f16).
+pub trait WideElement: Element {}
+
+macro_rules! element {
+    ($type:ty, $precision:ident, $scalar:expr) => {
+        impl Element for $type {
+            const PRECISION: Precision = Precision::$precision;
+        }
+
+        impl sealed::Sealed for $type {
+            fn scalar(self) -> Complex64 {
+                $scalar(self)
+            }
+        }
+    };
+}
+
+element!(f16, Half, |x: f16| x.to_f64().into());
+element!(f32, Single, |x: f32| f64::from(x).into());
+element!(f64, Double, Complex64::from);
+element!(Complex32, ComplexSingle, |x: Complex32| Complex64::new(x.re.into(), x.im.into()));
+element!(Complex64, ComplexDouble, std::convert::identity);
+
+impl RealElement for f16 {}
+impl RealElement for f32 {}
+impl RealElement for f64 {}
+
+impl ComplexElement for Complex32 {
+    type Real = f32;
+}
+
+impl ComplexElement for Complex64 {
+    type Real = f64;
+}
+
+impl WideElement for f32 {}
+impl WideElement for f64 {}
+impl WideElement for Complex32 {}
+impl WideElement for Complex64 {}

@@ -1,0 +1,91 @@
+//! The safe Rust API. Its routines are generated from `codegen/routines.txt`.
+#![allow(clippy::too_many_arguments, reason = "the signatures are those of BLAS")]
+
+mod element;
+mod handles;
+mod operands;
+
+use std::collections::HashMap;
+
+use element::sealed::Sealed;
+pub use element::{ComplexElement, Element, RealElement, WideElement};
+use handles::{borrow_queue, describe, retain_device};
+use opencl3::command_queue::CommandQueue;
+use opencl3::device::Device;
+use opencl3::event::Event;
+pub use operands::{Array, Matrices, Matrix, StridedMatrices, Vector, Vectors};
+
+use crate::cl::Queue;
+use crate::error::{Error, Result};
+use crate::profile::overrides;
+use crate::routines::Routine;
+use crate::types::{Diagonal, KernelMode, Layout, Precision, Scalar, Side, Transpose, Triangle};
+use crate::{arguments, cache, call, validate};
+
+include!(concat!(env!("OUT_DIR"), "/api.rs"));
+
+/// Lets go of every context, kernel and scratch buffer. Binaries on disk stay.
+pub fn clear_cache() {
+    cache::clear();
+}
+
+/// Compiles, on all cores, the kernels that common calls of every routine need on a device.
+///
+/// # Errors
+/// A failure of OpenCL.
+pub fn fill_cache(device: &Device) -> Result<()> {
+    cache::fill(retain_device(device)?)
+}
+
+/// Remembers tuning parameters for one of CLBlast's kernels. They change neither results nor speed.
+///
+/// # Errors
+/// CLBlast has no such kernel, or one of its parameters is missing.
+pub fn override_parameters(
+    device: &Device,
+    kernel: &str,
+    precision: Precision,
+    parameters: &HashMap<String, usize>,
+) -> Result<()> {
+    call::override_parameters(retain_device(device)?, kernel, precision, parameters)
+}
+
+/// What [`override_parameters`] was last given, or else a valid set.
+///
+/// # Errors
+/// CLBlast has no such kernel.
+pub fn retrieve_parameters(
+    device: &Device,
+    kernel: &str,
+    precision: Precision,
+) -> Result<HashMap<String, usize>> {
+    let parameters = overrides::retrieve(retain_device(device)?.address(), kernel, precision)?;
+    Ok(parameters.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+}
+
+fn enqueue<R: Routine>(
+    name: &str,
+    precision: Precision,
+    queue: &CommandQueue,
+    pack: impl FnOnce(&Queue) -> Result<R>,
+) -> Result<Event> {
+    let queue = borrow_queue(queue)?;
+    let done = call::run(name, &pack(&queue)?, precision, &queue, true)?;
+    Ok(Event::new(done.expect("an event was asked for").into_raw()))
+}
+
+/// A slice with one value for each batch.
+fn list<'a, T>(name: &str, values: &'a [T], batch_count: usize) -> Result<&'a [T]> {
+    validate::batch_count(batch_count)?;
+    if values.len() != batch_count {
+        let given = values.len();
+        return Err(Error::InvalidValue(format!(
+            "{name} has {given} values, and batch_count is {batch_count}"
+        )));
+    }
+    Ok(values)
+}
+
+fn scalars<T: Element>(name: &str, values: &[T], batch_count: usize) -> Result<Vec<Scalar>> {
+    Ok(list(name, values, batch_count)?.iter().map(|value| value.scalar()).collect())
+}

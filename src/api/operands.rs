@@ -1,0 +1,77 @@
+//! Where an operand lies in its buffer. Outputs are borrowed shared like inputs, since the work
+//! goes on after the call and operands may be blocks of one buffer.
+
+use opencl3::memory::Buffer;
+
+/// Consecutive elements.
+#[derive(Clone, Copy, Debug)]
+pub struct Array<'a, T> {
+    pub buffer: &'a Buffer<T>,
+    /// The position of the first element.
+    pub offset: usize,
+}
+
+/// Elements that lie `inc` apart.
+#[derive(Clone, Copy, Debug)]
+pub struct Vector<'a, T> {
+    pub buffer: &'a Buffer<T>,
+    /// The position of the first element.
+    pub offset: usize,
+    /// Not 0. A negative one walks backwards from the offset.
+    pub inc: isize,
+}
+
+/// Columns, or rows in the row-major layout, that start `ld` apart.
+#[derive(Clone, Copy, Debug)]
+pub struct Matrix<'a, T> {
+    pub buffer: &'a Buffer<T>,
+    /// The position of the first element.
+    pub offset: usize,
+    pub ld: usize,
+}
+
+/// One [`Vector`] for each batch.
+#[derive(Clone, Copy, Debug)]
+pub struct Vectors<'a, T> {
+    pub buffer: &'a Buffer<T>,
+    pub offsets: &'a [usize],
+    pub inc: isize,
+}
+
+/// One [`Matrix`] for each batch.
+#[derive(Clone, Copy, Debug)]
+pub struct Matrices<'a, T> {
+    pub buffer: &'a Buffer<T>,
+    pub offsets: &'a [usize],
+    pub ld: usize,
+}
+
+/// One [`Matrix`] for each batch, each `stride` elements after the one before.
+#[derive(Clone, Copy, Debug)]
+pub struct StridedMatrices<'a, T> {
+    pub buffer: &'a Buffer<T>,
+    pub offset: usize,
+    pub ld: usize,
+    pub stride: usize,
+}
+
+impl<'a, T> Array<'a, T> {
+    /// The elements at the start of `buffer`.
+    pub fn new(buffer: &'a Buffer<T>) -> Self {
+        Self { buffer, offset: 0 }
+    }
+}
+
+impl<'a, T> Vector<'a, T> {
+    /// Consecutive elements at the start of `buffer`.
+    pub fn new(buffer: &'a Buffer<T>) -> Self {
+        Self { buffer, offset: 0, inc: 1 }
+    }
+}
+
+impl<'a, T> Matrix<'a, T> {
+    /// A matrix at the start of `buffer`.
+    pub fn new(buffer: &'a Buffer<T>, ld: usize) -> Self {
+        Self { buffer, offset: 0, ld }
+    }
+}

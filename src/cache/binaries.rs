@@ -1,0 +1,87 @@
+//! Compiles a kernel once for all contexts and identical devices. The others load its binary,
+//! from memory or from disk.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use parking_lot::Mutex;
+
+use super::disk::{DiskCache, Key};
+use crate::cl::{Context, Device, Program};
+use crate::error::{Error, Result};
+use crate::log::trace;
+use crate::plan::Kernel;
+use crate::settings::Settings;
+
+/// Whoever compiles a kernel holds its slot, which makes the others who want it wait.
+type Slot = Arc<Mutex<Option<Arc<[u8]>>>>;
+
+static BINARIES: Mutex<BTreeMap<Key, Slot>> = Mutex::new(BTreeMap::new());
+
+pub fn clear() {
+    BINARIES.lock().clear();
+}
+
+/// Builds programs for one kind of device.
+pub struct Builder {
+    device_identity: String,
+    extra_options: String,
+    disk: Option<DiskCache>,
+}
+
+impl Builder {
+    pub fn new(device_identity: String, settings: Settings) -> Self {
+        Self {
+            device_identity,
+            extra_options: settings.build_options,
+            disk: settings.cache_folder.map(DiskCache::new),
+        }
+    }
+
+    /// Builds `kernel` and hands it to `prepare`. A binary that fails in either is compiled anew.
+    pub fn build<T>(
+        &self,
+        context: &Context,
+        device: &Device,
+        kernel: &Kernel,
+        prepare: impl Fn(Program) -> Result<T>,
+    ) -> Result<T> {
+        let (name, source) = (kernel.source.name, kernel.source.text());
+        // Some drivers print warnings to the application's standard error.
+        let options = format!("-w {} {}", kernel.build_options(), self.extra_options);
+        let key = Key::of(&[&self.device_identity, &options, name, &source]);
+        let started = Instant::now();
+
+        let slot = BINARIES.lock().entry(key).or_default().clone();
+        let mut slot = slot.lock();
+        if slot.is_none() {
+            *slot = self.disk.as_ref().and_then(|disk| disk.read(key)).map(Arc::from);
+        }
+        if let Some(binary) = slot.clone() {
+            let loaded = parking_lot::MutexGuard::unlocked(&mut slot, || {
+                let program = Program::from_binary(context, device, &binary)?;
+                program.build(device, &options, name)?;
+                prepare(program)
+            });
+            match loaded {
+                Ok(_) | Err(Error::GroupTooLarge { .. }) => {
+                    trace!("loaded {kernel} in {:.1?}", started.elapsed());
+                    return loaded;
+                }
+                Err(error) => trace!("the binary of {kernel} was refused: {error}"),
+            }
+        }
+
+        let program = Program::from_source(context, &source)?;
+        program.build(device, &options, name)?;
+        // Without a binary this program still works, and the next context compiles its own.
+        *slot = program.binary(device).ok().filter(|binary| !binary.is_empty()).map(Arc::from);
+        trace!("compiled {kernel} in {:.1?}", started.elapsed());
+        if let (Some(disk), Some(binary)) = (&self.disk, slot.as_deref()) {
+            disk.write(key, binary);
+        }
+        drop(slot);
+        prepare(program)
+    }
+}

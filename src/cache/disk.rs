@@ -1,0 +1,180 @@
+//! Binaries on disk, one file each. Whatever goes wrong here costs a compile and nothing else.
+//!
+//! An entry is `MAGIC`, its key, a checksum of the binary, and the binary. It is written under a
+//! temporary name and then renamed, so readers see it whole or not at all.
+
+use std::fs::{self, DirBuilder, Metadata, OpenOptions};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, SystemTime};
+
+use twox_hash::XxHash3_128;
+
+use crate::log::trace;
+
+/// The last byte is the version of the format.
+const MAGIC: &[u8] = b"oxblast\x01";
+const ENTRY_EXTENSION: &str = "oxbin";
+const TEMPORARY_EXTENSION: &str = "oxtmp";
+const MAX_TOTAL_BYTES: u64 = 256 << 20;
+/// A temporary file of this age has lost its writer.
+const ORPHAN_AGE: Duration = Duration::from_secs(600);
+
+/// A digest of all that decides what a binary holds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key(u128);
+
+impl Key {
+    pub fn of(parts: &[&str]) -> Self {
+        Self(XxHash3_128::oneshot(parts.join("\0").as_bytes()))
+    }
+}
+
+pub struct DiskCache {
+    folder: PathBuf,
+}
+
+impl DiskCache {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    pub fn read(&self, key: Key) -> Option<Vec<u8>> {
+        let report = |error: &io::Error| {
+            if error.kind() != io::ErrorKind::NotFound {
+                trace!("cannot use {:?}: {error}", self.path(key));
+            }
+        };
+        self.try_read(key).inspect_err(report).ok()
+    }
+
+    pub fn write(&self, key: Key, binary: &[u8]) {
+        if let Err(error) = self.try_write(key, binary).and_then(|()| self.trim()) {
+            trace!("cannot keep a binary in {:?}: {error}", self.folder);
+        }
+    }
+
+    fn path(&self, key: Key) -> PathBuf {
+        self.folder.join(format!("{:032x}.{ENTRY_EXTENSION}", key.0))
+    }
+
+    fn try_read(&self, key: Key) -> io::Result<Vec<u8>> {
+        require_private(&fs::metadata(&self.folder)?)?;
+        let file = private_file().read(true).open(self.path(key))?;
+        // Asked of the open file, in case the folder was swapped in between.
+        require_private(&file.metadata()?)?;
+        let mut entry = Vec::new();
+        (&file).take(MAX_TOTAL_BYTES).read_to_end(&mut entry)?;
+        let binary = entry.split_off(header(key, &[]).len().min(entry.len()));
+        if entry != header(key, &binary) {
+            return Err(io::Error::other("it is damaged or of another version"));
+        }
+        // Marks it as used, for `trim`. A read-only cache is as good without.
+        let _ = file.set_modified(SystemTime::now());
+        Ok(binary)
+    }
+
+    fn try_write(&self, key: Key, binary: &[u8]) -> io::Result<()> {
+        static WRITES: AtomicUsize = AtomicUsize::new(0);
+        private_folder().recursive(true).create(&self.folder)?;
+        require_private(&fs::metadata(&self.folder)?)?;
+        let writer = format!("{}-{}", std::process::id(), WRITES.fetch_add(1, Ordering::Relaxed));
+        let temporary = self.path(key).with_extension(format!("{writer}.{TEMPORARY_EXTENSION}"));
+        let mut file = private_file().write(true).create_new(true).open(&temporary)?;
+        let written = file.write_all(&[&header(key, binary), binary].concat());
+        drop(file);
+        written
+            .and_then(|()| fs::rename(&temporary, self.path(key)))
+            .inspect_err(|_| remove(&temporary))
+    }
+
+    /// Removes orphans, and the least recently used entries beyond the cap. Other files stay.
+    fn trim(&self) -> io::Result<()> {
+        let mut entries = Vec::new();
+        for file in fs::read_dir(&self.folder)?.flatten() {
+            // Another process may be trimming too.
+            let Ok(metadata) = file.metadata() else { continue };
+            let (path, used) = (file.path(), metadata.modified()?);
+            match path.extension().and_then(|extension| extension.to_str()) {
+                Some(ENTRY_EXTENSION) => entries.push((used, metadata.len(), path)),
+                Some(TEMPORARY_EXTENSION) if used.elapsed().is_ok_and(|age| age > ORPHAN_AGE) => {
+                    remove(&path)
+                }
+                _ => {}
+            }
+        }
+        entries.sort();
+        let mut total: u64 = 0;
+        for (_, bytes, path) in entries.iter().rev() {
+            total = total.saturating_add(*bytes);
+            if total > MAX_TOTAL_BYTES {
+                remove(path);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn header(key: Key, binary: &[u8]) -> Vec<u8> {
+    [MAGIC, &key.0.to_le_bytes(), &XxHash3_128::oneshot(binary).to_le_bytes()].concat()
+}
+
+fn remove(path: &Path) {
+    if let Err(error) = fs::remove_file(path) {
+        trace!("cannot remove {path:?}: {error}");
+    }
+}
+
+#[cfg(unix)]
+use unix::{private_file, private_folder, require_private};
+#[cfg(not(unix))]
+use windows::{private_file, private_folder, require_private};
+
+#[cfg(unix)]
+mod unix {
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+
+    use super::*;
+
+    pub fn private_folder() -> DirBuilder {
+        let mut builder = DirBuilder::new();
+        builder.mode(0o700);
+        builder
+    }
+
+    pub fn private_file() -> OpenOptions {
+        let mut options = OpenOptions::new();
+        // Neither follows a link nor hangs on a pipe.
+        options.mode(0o600).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
+        options
+    }
+
+    /// A binary is code that we run, so nobody else may have been able to write it.
+    #[allow(unsafe_code)]
+    pub fn require_private(metadata: &Metadata) -> io::Result<()> {
+        // SAFETY: geteuid takes nothing and cannot fail.
+        if metadata.uid() != unsafe { libc::geteuid() } || metadata.mode() & 0o022 != 0 {
+            return Err(io::Error::other("others can write to it, so it is not trusted"));
+        }
+        Ok(())
+    }
+}
+
+/// Files take the access rules of their folder, and the user's cache folder is private.
+#[cfg(not(unix))]
+mod windows {
+    use super::*;
+
+    pub fn private_folder() -> DirBuilder {
+        DirBuilder::new()
+    }
+
+    pub fn private_file() -> OpenOptions {
+        OpenOptions::new()
+    }
+
+    pub fn require_private(_: &Metadata) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,23 @@
+//! Turns (context, device, kernel variant) into a ready kernel.
+//!
+//! Locks here are held for look-ups only: never over a compile, and never while an OpenCL object
+//! is released. The statics have no destructors, so nothing calls OpenCL at exit.
+
+mod binaries;
+mod disk;
+mod fill;
+mod program;
+mod registry;
+mod scratch;
+mod station;
+
+pub use fill::fill;
+pub use program::ReadyProgram;
+pub use registry::station_of;
+pub use station::Station;
+
+/// Lets go of every context and binary. Calls under way keep what they have until they return.
+pub fn clear() {
+    registry::clear();
+    binaries::clear();
+}

@@ -1,0 +1,104 @@
+//! Scratch buffers, kept between calls because a fresh one costs more than a small GEMM.
+//!
+//! A call takes a buffer out of the pool, and puts it back with the event of its last launch. The
+//! next call may have it once that is complete, or at once if it queues up behind that event on
+//! the same queue. It never waits for another queue, which the application may be holding up.
+
+use parking_lot::Mutex;
+
+use crate::cl::{Buffer, Context, Event, Queue};
+use crate::error::Result;
+use crate::plan::MAX_SCRATCH_BYTES;
+
+const SMALLEST_BYTES: usize = 64 << 10;
+/// Buffers whose work is done are freed beyond this, when one is next taken.
+const MAX_IDLE_BYTES: usize = MAX_SCRATCH_BYTES;
+
+#[derive(Default)]
+pub struct ScratchPool {
+    entries: Mutex<Vec<Entry>>,
+}
+
+pub struct Lease {
+    pub buffer: Buffer,
+    bytes: usize,
+    /// Earlier work that uses the buffer, which the first launch must wait for.
+    pub busy_until: Option<Event>,
+}
+
+struct Entry {
+    lease: Lease,
+    /// The address of the queue of `busy_until`. That queue lives as long as the work is pending.
+    queue: usize,
+}
+
+impl ScratchPool {
+    pub fn take(&self, context: &Context, queue: &Queue, needed: usize) -> Result<Lease> {
+        let bytes = needed.next_power_of_two().max(SMALLEST_BYTES);
+        let mut entries = self.entries.lock();
+        let ended = settle(&mut entries);
+        let usable = |entry: &Entry| {
+            entry.lease.bytes >= bytes && (entry.is_idle() || entry.queue == queue.address())
+        };
+        let best = (0..entries.len())
+            .filter(|&i| usable(&entries[i]))
+            .min_by_key(|&i| entries[i].lease.bytes);
+        let found = best.map(|best| entries.remove(best).lease);
+        let surplus = surplus(&mut entries, MAX_IDLE_BYTES);
+        drop(entries);
+        drop((ended, surplus));
+        found.map_or_else(
+            || Ok(Lease { buffer: context.allocate(bytes)?, bytes, busy_until: None }),
+            Ok,
+        )
+    }
+
+    pub fn put_back(&self, mut lease: Lease, queue: &Queue, last_use: Event) {
+        lease.busy_until = Some(last_use);
+        self.entries.lock().push(Entry { lease, queue: queue.address() });
+    }
+
+    pub fn free_idle(&self) {
+        let mut entries = self.entries.lock();
+        let freed = (settle(&mut entries), surplus(&mut entries, 0));
+        drop(entries);
+        drop(freed);
+    }
+}
+
+impl Entry {
+    fn is_idle(&self) -> bool {
+        self.lease.busy_until.is_none()
+    }
+}
+
+/// Marks the entries whose work is done as idle, and takes out those whose work failed or cannot
+/// be asked about. Returns what is to be released.
+fn settle(entries: &mut Vec<Entry>) -> (Vec<Event>, Vec<Entry>) {
+    let mut complete = Vec::new();
+    let has_failed = |entry: &mut Entry| {
+        let Some(status) = entry.lease.busy_until.as_ref().map(Event::is_complete) else {
+            return false;
+        };
+        if status == Ok(true) {
+            complete.extend(entry.lease.busy_until.take());
+        }
+        status.is_err()
+    };
+    let failed = entries.extract_if(.., has_failed).collect();
+    (complete, failed)
+}
+
+/// Takes out the oldest idle entries, until at most `limit` bytes are idle.
+fn surplus(entries: &mut Vec<Entry>, limit: usize) -> Vec<Entry> {
+    let mut idle: usize =
+        entries.iter().filter(|entry| entry.is_idle()).map(|entry| entry.lease.bytes).sum();
+    let is_surplus = |entry: &mut Entry| {
+        let is_surplus = entry.is_idle() && idle > limit;
+        if is_surplus {
+            idle -= entry.lease.bytes;
+        }
+        is_surplus
+    };
+    entries.extract_if(.., is_surplus).collect()
+}

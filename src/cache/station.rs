@@ -1,0 +1,78 @@
+//! Everything that we keep for one device in one context.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
+
+use super::ReadyProgram;
+use super::binaries::Builder;
+use super::scratch::ScratchPool;
+use crate::cl::{Context, Device};
+use crate::error::{Error, Result};
+use crate::log::trace;
+use crate::plan::Kernel;
+use crate::profile::Profile;
+use crate::settings::Settings;
+
+/// It retains its context and device, so their addresses cannot come to mean other ones.
+pub struct Station {
+    // Fields drop in this order: what lives in the context goes before it.
+    programs: Mutex<HashMap<Kernel, Arc<OnceCell<Arc<ReadyProgram>>>>>,
+    pub scratch: ScratchPool,
+    pub context: Context,
+    pub device: Device,
+    profile: Mutex<Profile>,
+    builder: Builder,
+}
+
+impl Station {
+    pub(super) fn new(context: Context, device: Device) -> Result<Self> {
+        let settings = Settings::from_environment()?;
+        let profile = Profile::new(device.facts()?, settings.forced_family);
+        trace!("device {:#x} in context {:#x}: {profile:?}", device.address(), context.address());
+        Ok(Self {
+            programs: Mutex::default(),
+            scratch: ScratchPool::default(),
+            profile: Mutex::new(profile),
+            builder: Builder::new(device.identity()?, settings),
+            context,
+            device,
+        })
+    }
+
+    pub fn profile(&self) -> Profile {
+        *self.profile.lock()
+    }
+
+    /// Narrows the profile if `error` shows that it promised too much. Tells whether a new plan
+    /// would differ from the one that was made for `planned`.
+    pub fn learn_from(&self, error: &Error, planned: &Profile) -> bool {
+        let Error::GroupTooLarge { limit, .. } = *error else { return false };
+        let mut profile = self.profile.lock();
+        profile.limit_groups(limit);
+        profile.group_size < planned.group_size
+    }
+
+    /// Builds `kernel` on its first use. Only those who want the same one wait, and a failure is
+    /// not remembered: the next of them tries again.
+    pub fn program(&self, kernel: &Kernel) -> Result<Arc<ReadyProgram>> {
+        let cell = {
+            let mut programs = self.programs.lock();
+            match programs.get(kernel) {
+                Some(cell) => cell.clone(),
+                None => programs.entry(kernel.clone()).or_default().clone(),
+            }
+        };
+        let build = || {
+            let prepare = |program| ReadyProgram::new(program, kernel, &self.device);
+            self.builder.build(&self.context, &self.device, kernel, prepare).map(Arc::new)
+        };
+        cell.get_or_try_init(build).cloned()
+    }
+
+    pub(super) fn program_count(&self) -> usize {
+        self.programs.lock().values().filter(|cell| cell.get().is_some()).count()
+    }
+}

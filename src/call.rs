@@ -1,0 +1,50 @@
+//! The way of a call, whichever language it came from: validate, plan, launch.
+
+use std::collections::HashMap;
+
+use crate::cache;
+use crate::cl::{Device, Event, Queue};
+use crate::error::{Error, Result};
+use crate::launch;
+use crate::log::trace;
+use crate::plan::Plan;
+use crate::profile::{Profile, overrides};
+use crate::routines::Routine;
+use crate::types::Precision;
+
+pub fn run(
+    name: &str,
+    routine: &dyn Routine,
+    precision: Precision,
+    queue: &Queue,
+    wants_event: bool,
+) -> Result<Option<Event>> {
+    trace!("{name} in {precision:?} on queue {:#x}: {routine:?}", queue.address());
+    let station = cache::station_of(queue)?;
+    loop {
+        let profile = station.profile();
+        require_precision(&profile, precision)?;
+        let mut plan = Plan::new(profile, precision);
+        routine.plan(&mut plan)?;
+        match launch::programs(&plan, &station) {
+            Err(error) if station.learn_from(&error, &profile) => trace!("planning again: {error}"),
+            programs => return launch::enqueue(&plan, &programs?, &station, queue, wants_event),
+        }
+    }
+}
+
+pub fn require_precision(profile: &Profile, precision: Precision) -> Result<()> {
+    if profile.supports(precision) { Ok(()) } else { Err(Error::NoDoublePrecision) }
+}
+
+pub fn override_parameters(
+    device: Device,
+    kernel: &str,
+    precision: Precision,
+    given: &HashMap<String, usize>,
+) -> Result<()> {
+    overrides::store(device.address(), kernel, precision, given)?;
+    // Never released, so that no later sub-device gets this one's address and its parameters.
+    std::mem::forget(device);
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! Contexts, and the buffers that we make in them.
+
+use std::ptr::{null, null_mut};
+
+use opencl3::context::context::*;
+use opencl3::event::{CL_COMPLETE, create_user_event, set_user_event_status};
+use opencl3::memory::{
+    CL_MEM_COPY_HOST_PTR, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE, create_buffer, release_mem_object,
+};
+
+use super::{Device, Event, Owned, failed, owned};
+use crate::error::Result;
+
+owned!(Context, release_context);
+owned!(
+    /// A buffer of our own. Work that uses it keeps it alive after the drop.
+    Buffer,
+    release_mem_object
+);
+
+impl Context {
+    pub fn new(device: &Device) -> Result<Self> {
+        let raw = create_context(&[device.raw()], null(), None, null_mut())
+            .map_err(failed("clCreateContext"))?;
+        // SAFETY: a new context comes with one reference.
+        Ok(Self(unsafe { Owned::new(raw) }))
+    }
+
+    /// # Safety
+    /// `raw` is a live context.
+    pub(super) unsafe fn retain(raw: cl_context) -> Result<Self> {
+        // SAFETY: the context is live, and the new reference becomes ours.
+        unsafe {
+            retain_context(raw).map_err(failed("clRetainContext"))?;
+            Ok(Self(Owned::new(raw)))
+        }
+    }
+
+    pub(super) fn raw(&self) -> cl_context {
+        self.0.raw
+    }
+
+    pub fn address(&self) -> usize {
+        self.raw() as usize
+    }
+
+    pub fn reference_count(&self) -> Result<usize> {
+        let count = get_context_info(self.raw(), CL_CONTEXT_REFERENCE_COUNT)
+            .map_err(failed("clGetContextInfo"))?;
+        Ok(count.to_uint() as usize)
+    }
+
+    /// Whether the objects in a context show in its reference count. They do on PoCL, and do not
+    /// on NVIDIA. The answer is exact only while no other thread uses the context.
+    pub fn counts_its_objects(&self) -> Result<bool> {
+        let before = self.reference_count()?;
+        let raw = create_user_event(self.raw()).map_err(failed("clCreateUserEvent"))?;
+        // SAFETY: a new event comes with one reference.
+        let _probe = unsafe { Event::from_raw(raw) };
+        let after = self.reference_count();
+        set_user_event_status(raw, CL_COMPLETE).map_err(failed("clSetUserEventStatus"))?;
+        Ok(after? > before)
+    }
+
+    pub fn allocate(&self, bytes: usize) -> Result<Buffer> {
+        // SAFETY: no host memory is involved, and a new buffer comes with one reference.
+        unsafe {
+            let raw = create_buffer(self.raw(), CL_MEM_READ_WRITE, bytes, null_mut());
+            Ok(Buffer(Owned::new(raw.map_err(failed("clCreateBuffer"))?)))
+        }
+    }
+
+    /// Copies `data` at once, without a command that could wait behind the caller's.
+    pub fn upload(&self, data: &[u8]) -> Result<Buffer> {
+        let flags = CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR;
+        // SAFETY: OpenCL only reads `data`, during the call. A new buffer comes with one reference.
+        unsafe {
+            let raw = create_buffer(self.raw(), flags, data.len(), data.as_ptr().cast_mut().cast());
+            Ok(Buffer(Owned::new(raw.map_err(failed("clCreateBuffer"))?)))
+        }
+    }
+}
+
+impl Buffer {
+    pub fn address(&self) -> usize {
+        self.0.raw as usize
+    }
+}

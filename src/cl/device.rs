@@ -1,0 +1,82 @@
+//! Devices, and what they say of themselves.
+
+use opencl3::device::*;
+use opencl3::platform::platform::{CL_PLATFORM_NAME, CL_PLATFORM_VERSION, get_platform_info};
+
+use super::{Owned, failed, owned};
+use crate::error::Result;
+use crate::profile::Facts;
+
+owned!(Device, release_device);
+
+impl Device {
+    /// # Safety
+    /// `raw` is null or a live device.
+    pub unsafe fn retain(raw: cl_device_id) -> Result<Self> {
+        if raw.is_null() {
+            return Err(failed("clRetainDevice")(opencl3::error_codes::CL_INVALID_DEVICE));
+        }
+        // SAFETY: the device is live, and the new reference becomes ours.
+        unsafe {
+            retain_device(raw).map_err(failed("clRetainDevice"))?;
+            Ok(Self(Owned::new(raw)))
+        }
+    }
+
+    pub(super) fn raw(&self) -> cl_device_id {
+        self.0.raw
+    }
+
+    pub fn address(&self) -> usize {
+        self.raw() as usize
+    }
+
+    pub fn facts(&self) -> Result<Facts> {
+        let extensions = self.text(CL_DEVICE_EXTENSIONS)?;
+        let has = |extension: &str| extensions.split_whitespace().any(|name| name == extension);
+        let nvidia_capability = if has("cl_nv_device_attribute_query") {
+            let major = self.number(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV)?;
+            Some(10 * major + self.number(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV)?)
+        } else {
+            None
+        };
+        let info = |name| get_device_info(self.raw(), name).map_err(failed("clGetDeviceInfo"));
+        let item_sizes = info(CL_DEVICE_MAX_WORK_ITEM_SIZES)?.to_vec_size();
+        let group_size = info(CL_DEVICE_MAX_WORK_GROUP_SIZE)?.to_size();
+        let local_memory = info(CL_DEVICE_LOCAL_MEM_SIZE)?.to_ulong();
+        Ok(Facts {
+            is_cpu: info(CL_DEVICE_TYPE)?.to_ulong() & CL_DEVICE_TYPE_CPU != 0,
+            compute_units: self.number(CL_DEVICE_MAX_COMPUTE_UNITS)?.max(1),
+            max_group_size: item_sizes.first().map_or(group_size, |&first| first.min(group_size)),
+            local_memory_bytes: usize::try_from(local_memory).unwrap_or(usize::MAX),
+            float_lanes: self.number(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)?,
+            has_double: has("cl_khr_fp64"),
+            nvidia_capability,
+        })
+    }
+
+    /// The same for two devices just if a binary built for one fits the other.
+    pub fn identity(&self) -> Result<String> {
+        let platform = get_device_info(self.raw(), CL_DEVICE_PLATFORM)
+            .map_err(failed("clGetDeviceInfo"))?
+            .to_ptr();
+        let mut lines = Vec::new();
+        for name in [CL_PLATFORM_NAME, CL_PLATFORM_VERSION] {
+            let line =
+                get_platform_info(platform as _, name).map_err(failed("clGetPlatformInfo"))?;
+            lines.push(String::from(line));
+        }
+        for name in [CL_DEVICE_VENDOR, CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION] {
+            lines.push(self.text(name)?);
+        }
+        Ok(lines.join("\n"))
+    }
+
+    fn text(&self, name: cl_device_info) -> Result<String> {
+        get_device_info(self.raw(), name).map(String::from).map_err(failed("clGetDeviceInfo"))
+    }
+
+    fn number(&self, name: cl_device_info) -> Result<usize> {
+        Ok(get_device_info(self.raw(), name).map_err(failed("clGetDeviceInfo"))?.to_uint() as usize)
+    }
+}

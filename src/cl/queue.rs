@@ -1,0 +1,153 @@
+//! The caller's queue, and the events of what we put on it.
+
+use std::mem::ManuallyDrop;
+use std::ptr::{null, null_mut};
+
+use opencl3::command_queue::*;
+use opencl3::event::{
+    CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, get_event_info, release_event, retain_event,
+};
+use opencl3::memory::{
+    CL_MEM_CONTEXT, CL_MEM_OBJECT_BUFFER, CL_MEM_SIZE, CL_MEM_TYPE, get_mem_object_info,
+};
+
+use super::{Context, Device, Kernel, Owned, failed, owned, succeeded};
+use crate::arguments::RawBuffer;
+use crate::error::{Error, Result};
+
+owned!(Event, release_event);
+
+/// A queue that is borrowed for one call.
+pub struct Queue {
+    raw: cl_command_queue,
+    context: usize,
+    device: usize,
+    pub is_in_order: bool,
+}
+
+impl Queue {
+    /// # Safety
+    /// `raw` is null, or a queue that outlives the result.
+    pub unsafe fn borrow(raw: cl_command_queue) -> Result<Self> {
+        if raw.is_null() {
+            return Err(Error::NullQueue);
+        }
+        let info =
+            |name| get_command_queue_info(raw, name).map_err(failed("clGetCommandQueueInfo"));
+        Ok(Self {
+            raw,
+            context: info(CL_QUEUE_CONTEXT)?.to_ptr() as usize,
+            device: info(CL_QUEUE_DEVICE)?.to_ptr() as usize,
+            is_in_order: info(CL_QUEUE_PROPERTIES)?.to_ulong()
+                & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
+                == 0,
+        })
+    }
+
+    pub fn address(&self) -> usize {
+        self.raw as usize
+    }
+
+    pub fn is_on(&self, context: &Context, device: &Device) -> bool {
+        self.context == context.address() && self.device == device.address()
+    }
+
+    pub fn context(&self) -> Result<Context> {
+        // SAFETY: a queue keeps its context alive.
+        unsafe { Context::retain(self.context as cl_context) }
+    }
+
+    pub fn device(&self) -> Result<Device> {
+        // SAFETY: a queue keeps its device alive.
+        unsafe { Device::retain(self.device as cl_device_id) }
+    }
+
+    /// Asks about a caller's buffer. Validation reports a bad one, when its turn comes.
+    ///
+    /// # Safety
+    /// `raw` is null, or a memory object that outlives the call.
+    pub unsafe fn describe(&self, operand: &'static str, raw: cl_mem) -> RawBuffer {
+        let info = |name| get_mem_object_info(raw, name).ok();
+        let bytes = || {
+            let is_ours = !raw.is_null()
+                && info(CL_MEM_CONTEXT)?.to_ptr() as usize == self.context
+                && info(CL_MEM_TYPE)?.to_uint() == CL_MEM_OBJECT_BUFFER;
+            if is_ours { Some(info(CL_MEM_SIZE)?.to_size()) } else { None }
+        };
+        RawBuffer { operand, handle: raw as usize, bytes: bytes() }
+    }
+
+    /// An event costs time, so there is one only if it is `wanted`.
+    ///
+    /// # Safety
+    /// With the arguments that it has, the kernel stays inside live buffers.
+    pub unsafe fn enqueue(
+        &self,
+        kernel: &mut Kernel,
+        groups: usize,
+        group_size: usize,
+        after: Option<&Event>,
+        wanted: bool,
+    ) -> Result<Option<Event>> {
+        let items = groups * group_size;
+        let wait_list = after.map_or(null(), |event| &raw const event.0.raw);
+        let mut event = null_mut();
+        let event_place = if wanted { &raw mut event } else { null_mut() };
+        // SAFETY: the pointers are to locals, and a new event comes with one reference.
+        unsafe {
+            let code = opencl_sys::clEnqueueNDRangeKernel(
+                self.raw,
+                kernel.raw(),
+                1,
+                null(),
+                &items,
+                &group_size,
+                u32::from(after.is_some()),
+                wait_list,
+                event_place,
+            );
+            succeeded("clEnqueueNDRangeKernel", code)?;
+            Ok(wanted.then(|| Event::from_raw(event)))
+        }
+    }
+
+    /// The event of a call that has no work.
+    pub fn marker(&self) -> Result<Event> {
+        // SAFETY: the wait list is empty, and a new event comes with one reference.
+        unsafe {
+            let raw = enqueue_marker_with_wait_list(self.raw, 0, null());
+            Ok(Event::from_raw(raw.map_err(failed("clEnqueueMarkerWithWaitList"))?))
+        }
+    }
+}
+
+impl Event {
+    /// # Safety
+    /// The caller hands over one reference to the event `raw`.
+    pub(super) unsafe fn from_raw(raw: cl_event) -> Self {
+        // SAFETY: the contract is the same.
+        Self(unsafe { Owned::new(raw) })
+    }
+
+    /// Hands our reference to the caller.
+    pub fn into_raw(self) -> cl_event {
+        ManuallyDrop::new(self).0.raw
+    }
+
+    pub fn try_clone(&self) -> Result<Self> {
+        // SAFETY: we hold the event, and the new reference goes to the result.
+        unsafe {
+            retain_event(self.0.raw).map_err(failed("clRetainEvent"))?;
+            Ok(Self::from_raw(self.0.raw))
+        }
+    }
+
+    /// Whether its command has run. An error if the command failed.
+    pub fn is_complete(&self) -> Result<bool> {
+        let status = get_event_info(self.0.raw, CL_EVENT_COMMAND_EXECUTION_STATUS);
+        match status.map_err(failed("clGetEventInfo"))?.to_int() {
+            code @ ..0 => Err(failed("an earlier command")(code)),
+            status => Ok(status == CL_COMPLETE),
+        }
+    }
+}

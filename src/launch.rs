@@ -1,0 +1,90 @@
+//! Runs any plan. Threads, out-of-order queues and failures are dealt with here, for all routines.
+#![allow(unsafe_code)]
+
+use std::sync::Arc;
+
+use crate::cache::{ReadyProgram, Station};
+use crate::cl::{self, Buffer, Event, Queue};
+use crate::error::Result;
+use crate::log::trace;
+use crate::plan::{Argument, Launch, Plan, Table};
+use crate::view::Memory;
+
+/// The programs of a plan's launches, in their order.
+pub fn programs(plan: &Plan, station: &Station) -> Result<Vec<Arc<ReadyProgram>>> {
+    plan.launches.iter().map(|launch| station.program(&launch.kernel)).collect()
+}
+
+/// Enqueues the plan without waiting for anything. The event, if `wants_event`, covers all of it.
+///
+/// Whatever needs memory is done before the first launch, so that such a failure changes nothing.
+pub fn enqueue(
+    plan: &Plan,
+    programs: &[Arc<ReadyProgram>],
+    station: &Station,
+    queue: &Queue,
+    wants_event: bool,
+) -> Result<Option<Event>> {
+    if plan.launches.is_empty() {
+        return wants_event.then(|| queue.marker()).transpose();
+    }
+    let tables = plan
+        .tables
+        .iter()
+        .map(|table| station.context.upload(table))
+        .collect::<Result<Vec<_>>>()?;
+    let take_scratch = || station.scratch.take(&station.context, queue, plan.scratch_bytes);
+    // On an early return the lease is dropped, not pooled: OpenCL frees it when its work is done.
+    let mut lease = (plan.scratch_bytes > 0).then(take_scratch).transpose()?;
+
+    let mut previous = lease.as_mut().and_then(|lease| lease.busy_until.take());
+    let scratch = lease.as_ref().map(|lease| &lease.buffer);
+    for (position, (launch, program)) in plan.launches.iter().zip(programs).enumerate() {
+        trace!("launching {} in {} groups", launch.kernel, launch.groups);
+        let is_last = position + 1 == plan.launches.len();
+        let needs_event =
+            if is_last { wants_event || scratch.is_some() } else { !queue.is_in_order };
+        previous = program.with_kernel(|kernel| {
+            set_arguments(kernel, launch, scratch, &tables)?;
+            // SAFETY: a plan is made of checked views, so its kernels stay inside their buffers.
+            unsafe {
+                queue.enqueue(
+                    kernel,
+                    launch.groups,
+                    launch.kernel.group_size,
+                    previous.as_ref(),
+                    needs_event,
+                )
+            }
+        })?;
+    }
+
+    // The work is enqueued, so the call has succeeded even if its scratch cannot be kept.
+    if let Some(lease) = lease
+        && let Some(Ok(last_use)) = previous.as_ref().map(Event::try_clone)
+    {
+        station.scratch.put_back(lease, queue, last_use);
+    }
+    Ok(previous.filter(|_| wants_event))
+}
+
+fn set_arguments(
+    kernel: &mut cl::Kernel,
+    launch: &Launch,
+    scratch: Option<&Buffer>,
+    tables: &[Buffer],
+) -> Result<()> {
+    for (position, argument) in launch.arguments.iter().enumerate() {
+        let bytes: &[u8] = match argument {
+            Argument::Bytes { bytes, len } => &bytes[..*len],
+            Argument::Memory(Memory::Caller(handle)) => &handle.to_ne_bytes(),
+            Argument::Memory(Memory::Scratch) => {
+                &scratch.expect("the plan asked for scratch").address().to_ne_bytes()
+            }
+            Argument::Table(Table(table)) => &tables[*table].address().to_ne_bytes(),
+        };
+        // SAFETY: the buffers are ours, or the caller's for the length of this call.
+        unsafe { kernel.set_argument(position, bytes)? };
+    }
+    Ok(())
+}

@@ -1,0 +1,121 @@
+//! How values and views become kernel arguments.
+
+use crate::types::{Precision, Scalar};
+use crate::view::{Matrix, Memory, Mirror, Packing, Vector};
+
+/// One argument of `clSetKernelArg`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Argument {
+    Memory(Memory),
+    Table(Table),
+    Bytes { bytes: [u8; 64], len: usize },
+}
+
+/// Host data that a plan uploads, as its position in `Plan::tables`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Table(pub usize);
+
+impl Argument {
+    fn bytes(source: impl IntoIterator<Item = u8>) -> Self {
+        let (mut bytes, mut len) = ([0; 64], 0);
+        for byte in source {
+            bytes[len] = byte;
+            len += 1;
+        }
+        Self::Bytes { bytes, len }
+    }
+
+    fn longs(values: &[i64]) -> Self {
+        let mut bytes = [0; 64];
+        for (place, value) in bytes.chunks_exact_mut(8).zip(values) {
+            place.copy_from_slice(&value.to_ne_bytes());
+        }
+        Self::Bytes { bytes, len: size_of_val(values) }
+    }
+}
+
+/// Something that can be passed to a kernel.
+pub trait Pass {
+    fn pass(&self, precision: Precision, arguments: &mut Vec<Argument>);
+}
+
+/// As an `index`.
+impl Pass for usize {
+    fn pass(&self, _: Precision, arguments: &mut Vec<Argument>) {
+        arguments.push(Argument::longs(&[*self as i64]));
+    }
+}
+
+/// As a `long2`, `long4` or `long8`.
+impl<const N: usize> Pass for [usize; N] {
+    fn pass(&self, _: Precision, arguments: &mut Vec<Argument>) {
+        const { assert!(matches!(N, 2 | 4 | 8)) };
+        arguments.push(Argument::longs(&self.map(|value| value as i64)));
+    }
+}
+
+/// As an `int`.
+impl Pass for bool {
+    fn pass(&self, _: Precision, arguments: &mut Vec<Argument>) {
+        arguments.push(Argument::bytes(i32::from(*self).to_ne_bytes()));
+    }
+}
+
+/// As a `value`.
+impl Pass for Scalar {
+    fn pass(&self, precision: Precision, arguments: &mut Vec<Argument>) {
+        arguments.push(Argument::bytes(precision.encode(*self)));
+    }
+}
+
+/// As a `global` pointer.
+impl Pass for Memory {
+    fn pass(&self, _: Precision, arguments: &mut Vec<Argument>) {
+        arguments.push(Argument::Memory(*self));
+    }
+}
+
+/// As a `global` pointer.
+impl Pass for Table {
+    fn pass(&self, _: Precision, arguments: &mut Vec<Argument>) {
+        arguments.push(Argument::Table(*self));
+    }
+}
+
+/// As `VECTOR(name)`.
+impl Pass for Vector {
+    fn pass(&self, _: Precision, arguments: &mut Vec<Argument>) {
+        let view =
+            [self.offset as i64, self.len as i64, self.step as i64, i64::from(self.conjugated)];
+        arguments.extend([Argument::Memory(self.memory), Argument::longs(&view)]);
+    }
+}
+
+/// As `MATRIX(name)`.
+impl Pass for Matrix {
+    fn pass(&self, precision: Precision, arguments: &mut Vec<Argument>) {
+        // In the order of the bits in view.cl.
+        let traits = [
+            self.conjugated,
+            self.unit_diagonal,
+            self.mirror != Mirror::None,
+            self.mirror == Mirror::Hermitian,
+            self.packing != Packing::None,
+            matches!(self.packing, Packing::GrowingRows | Packing::ShrinkingRows),
+            matches!(self.packing, Packing::ShrinkingColumns | Packing::ShrinkingRows),
+        ];
+        let traits = traits.iter().rev().fold(0, |bits, &set| bits << 1 | usize::from(set));
+        self.memory.pass(precision, arguments);
+        [
+            self.offset,
+            self.rows,
+            self.cols,
+            self.row_step,
+            self.col_step,
+            self.below,
+            self.above,
+            traits,
+        ]
+        .pass(precision, arguments);
+    }
+}

@@ -1,0 +1,141 @@
+//! Matrix products, which all of level 3 comes down to.
+
+mod blocked;
+mod tiled;
+mod tiles;
+
+use super::{Argument, Pass, Plan, Table};
+use crate::error::Result;
+use crate::settings::Family;
+use crate::types::{Precision, Scalar};
+use crate::view::Matrix;
+
+/// C = alpha A B + beta C, with sums in fp32 for half.
+///
+/// A or B may be triangular, symmetric or Hermitian. If C is a triangle, only that is computed, and
+/// a Hermitian one gets a real diagonal. None may be packed or a band, and C is not conjugated.
+/// A zero alpha leaves A and B unread, and a zero beta C.
+#[derive(Clone, Copy)]
+pub struct Product {
+    pub alpha: Scalar,
+    pub a: Matrix,
+    pub b: Matrix,
+    pub beta: Scalar,
+    pub c: Matrix,
+}
+
+/// Products of one shape. Strides and offsets are in the order A, B, C.
+pub enum Batch {
+    Strided { count: usize, strides: [usize; 3] },
+    Listed(Vec<Member>),
+}
+
+/// A product with its own scalars, and offsets that add to those of the views.
+pub struct Member {
+    pub alpha: Scalar,
+    pub beta: Scalar,
+    pub offsets: [usize; 3],
+}
+
+impl Batch {
+    pub fn strided(count: usize, strides: [usize; 3]) -> Self {
+        // A stride that is never taken may be any number, and must not decide the alignment.
+        Self::Strided { count, strides: if count == 1 { [0; 3] } else { strides } }
+    }
+}
+
+pub fn gemm(plan: &mut Plan, product: Product) -> Result<()> {
+    batched(plan, product, Batch::strided(1, [0; 3]))
+}
+
+pub fn batched(plan: &mut Plan, product: Product, batch: Batch) -> Result<()> {
+    let problem = Problem::new(plan, product, batch);
+    match plan.profile.family {
+        Family::Gpu => tiled::plan(plan, &problem)?,
+        Family::Cpu => blocked::plan(plan, &problem),
+    }
+    Ok(())
+}
+
+/// A batch as `kernels/gemm/product.cl` takes it: C is column-major, and B is transposed.
+struct Problem {
+    alpha: Scalar,
+    beta: Scalar,
+    a: Matrix,
+    b: Matrix,
+    c: Matrix,
+    count: usize,
+    strides: [usize; 3],
+    members: Option<Table>,
+    /// For A, B and C, every member's distance from the view, or-ed together.
+    offset_bits: [usize; 3],
+}
+
+impl Problem {
+    fn new(plan: &mut Plan, Product { alpha, a, b, beta, c }: Product, batch: Batch) -> Self {
+        // A row-major C is the column-major C^T = B^T A^T.
+        let turn = c.row_step != 1;
+        let (a, b, c) =
+            if turn { (b.transpose(), a, c.transpose()) } else { (a, b.transpose(), c) };
+        let in_order = |[a, b, c]: [usize; 3]| if turn { [b, a, c] } else { [a, b, c] };
+        let problem = Self {
+            alpha,
+            beta,
+            a,
+            b,
+            c,
+            count: 1,
+            strides: [0; 3],
+            members: None,
+            offset_bits: [0; 3],
+        };
+        match batch {
+            Batch::Strided { count, strides } => Self {
+                count,
+                strides: in_order(strides),
+                offset_bits: in_order(strides),
+                ..problem
+            },
+            Batch::Listed(members) => {
+                let (mut table, mut offset_bits) = (Vec::new(), [0; 3]);
+                for member in &members {
+                    let [a, b, c] = in_order(member.offsets);
+                    table.extend(
+                        [member.alpha, member.beta]
+                            .into_iter()
+                            .flat_map(|x| plan.precision.encode(x)),
+                    );
+                    table.extend(
+                        [a, b, c, 0].into_iter().flat_map(|offset| (offset as u64).to_ne_bytes()),
+                    );
+                    offset_bits = [offset_bits[0] | a, offset_bits[1] | b, offset_bits[2] | c];
+                }
+                Self {
+                    count: members.len(),
+                    members: Some(plan.upload(table)),
+                    offset_bits,
+                    ..problem
+                }
+            }
+        }
+    }
+
+    fn depth(&self) -> usize {
+        self.a.cols
+    }
+}
+
+/// As `PRODUCT`.
+impl Pass for Problem {
+    fn pass(&self, precision: Precision, arguments: &mut Vec<Argument>) {
+        let [a_stride, b_stride, c_stride] = self.strides;
+        let batch = [a_stride, b_stride, c_stride, usize::from(self.members.is_some())];
+        // Not every driver takes a null buffer, so C stands in for a list that is not there.
+        let members: &dyn Pass = self.members.as_ref().map_or(&self.c.memory, |table| table);
+        for part in
+            [&self.a as &dyn Pass, &self.b, &self.c, &self.alpha, &self.beta, &batch, members]
+        {
+            part.pass(precision, arguments);
+        }
+    }
+}

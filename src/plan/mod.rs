@@ -1,0 +1,102 @@
+//! Turns checked views into a list of launches. All that is known about shapes and speed is here,
+//! and none of it needs a device.
+
+mod argument;
+pub mod gemm;
+mod kernel;
+
+pub use argument::{Argument, Pass, Table};
+pub use kernel::{Kernel, Source};
+
+use crate::profile::Profile;
+use crate::types::Precision;
+use crate::view::Memory;
+
+/// The most scratch memory that one call may use.
+pub const MAX_SCRATCH_BYTES: usize = 128 << 20;
+
+/// Every region of scratch starts where the widest vector may be loaded.
+const SCRATCH_ALIGNMENT: usize = 256;
+
+/// Keeps a launch's work-items within 32 bits. Kernels loop over the tasks that remain.
+const MAX_GROUPS: usize = 1 << 22;
+
+/// The work of one call. Its launches run one after the other.
+pub struct Plan {
+    pub profile: Profile,
+    pub precision: Precision,
+    pub launches: Vec<Launch>,
+    pub tables: Vec<Vec<u8>>,
+    pub scratch_bytes: usize,
+    scratch_in_use: usize,
+}
+
+pub struct Launch {
+    pub kernel: Kernel,
+    pub groups: usize,
+    pub arguments: Vec<Argument>,
+}
+
+/// A region of the call's scratch buffer. It holds garbage until a launch writes it.
+#[derive(Clone, Copy)]
+pub struct Scratch {
+    pub byte_offset: usize,
+}
+
+/// As `SCRATCH(name)`.
+impl Pass for Scratch {
+    fn pass(&self, precision: Precision, arguments: &mut Vec<Argument>) {
+        Memory::Scratch.pass(precision, arguments);
+        self.byte_offset.pass(precision, arguments);
+    }
+}
+
+impl Plan {
+    pub fn new(profile: Profile, precision: Precision) -> Self {
+        Self {
+            profile,
+            precision,
+            launches: Vec::new(),
+            tables: Vec::new(),
+            scratch_bytes: 0,
+            scratch_in_use: 0,
+        }
+    }
+
+    /// `source` in the call's precision, with the device's usual work-group size.
+    fn kernel(&self, source: &'static Source) -> Kernel {
+        let (group_size, groups) = (self.profile.group_size, self.profile.fixed_groups());
+        Kernel { source, precision: self.precision, group_size, groups, defines: Vec::new() }
+    }
+
+    /// Adds a launch of `tasks` pieces of work, each for one work-group. The kernel gets their
+    /// number as its first argument, and then `passed`.
+    fn launch(&mut self, kernel: Kernel, tasks: usize, passed: &[&dyn Pass]) {
+        let mut arguments = Vec::with_capacity(2 * passed.len());
+        tasks.pass(kernel.precision, &mut arguments);
+        passed.iter().for_each(|argument| argument.pass(kernel.precision, &mut arguments));
+        let groups = kernel.groups.unwrap_or(tasks.clamp(1, MAX_GROUPS));
+        self.launches.push(Launch { kernel, groups, arguments });
+    }
+
+    /// Lends `bytes` of scratch, at most `scratch_left`, to the launches that `add` adds.
+    fn with_scratch<T>(&mut self, bytes: usize, add: impl FnOnce(&mut Self, Scratch) -> T) -> T {
+        assert!(bytes <= self.scratch_left(), "a plan keeps within the scratch cap");
+        let byte_offset = self.scratch_in_use;
+        self.scratch_in_use += bytes.next_multiple_of(SCRATCH_ALIGNMENT);
+        self.scratch_bytes = self.scratch_bytes.max(self.scratch_in_use);
+        let result = add(self, Scratch { byte_offset });
+        self.scratch_in_use = byte_offset;
+        result
+    }
+
+    fn scratch_left(&self) -> usize {
+        MAX_SCRATCH_BYTES - self.scratch_in_use
+    }
+
+    /// Has `bytes` copied to the device before the first launch.
+    fn upload(&mut self, bytes: Vec<u8>) -> Table {
+        self.tables.push(bytes);
+        Table(self.tables.len() - 1)
+    }
+}

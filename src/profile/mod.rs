@@ -1,0 +1,87 @@
+//! What the planner knows of a device.
+
+pub mod overrides;
+pub mod tile_shapes;
+
+use crate::settings::Family;
+use crate::types::Precision;
+
+/// Larger work-groups gain nothing in these kernels, and many GPUs stop here.
+const LARGEST_GROUP: usize = 256;
+
+/// What a device says of itself.
+#[derive(Clone, Copy, Debug)]
+pub struct Facts {
+    pub is_cpu: bool,
+    pub compute_units: usize,
+    pub max_group_size: usize,
+    pub local_memory_bytes: usize,
+    /// How many floats fill one of its vector registers.
+    pub float_lanes: usize,
+    pub has_double: bool,
+    /// NVIDIA's compute capability: 90 for 9.0.
+    pub nvidia_capability: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Profile {
+    pub facts: Facts,
+    pub family: Family,
+    /// The work-group size to use where a kernel has no reason for another: a power of two, and
+    /// 1 in the CPU family.
+    pub group_size: usize,
+}
+
+impl Profile {
+    pub fn new(facts: Facts, forced_family: Option<Family>) -> Self {
+        // A CPU driver without vectors of its own, such as llvmpipe, vectorises across work-items.
+        let natural =
+            if facts.is_cpu && facts.float_lanes >= 4 { Family::Cpu } else { Family::Gpu };
+        let family = forced_family.unwrap_or(natural);
+        let mut profile = Self {
+            facts,
+            family,
+            group_size: if family == Family::Cpu { 1 } else { LARGEST_GROUP },
+        };
+        // Leaves each work-item room for two of the widest values.
+        profile.limit_groups(facts.max_group_size.min(facts.local_memory_bytes / 32));
+        profile
+    }
+
+    pub fn supports(&self, precision: Precision) -> bool {
+        self.facts.has_double || !precision.is_double()
+    }
+
+    pub fn limit_groups(&mut self, limit: usize) {
+        self.group_size = self.group_size.min(1 << limit.max(1).ilog2());
+    }
+
+    /// On a CPU every launch has one work-group for each core. That spares the driver's scheduler,
+    /// and PoCL up to 3.1 at least aborts if one kernel runs at two grid sizes at the same time.
+    pub fn fixed_groups(&self) -> Option<usize> {
+        self.facts.is_cpu.then_some(self.facts.compute_units)
+    }
+}
+
+#[cfg(test)]
+impl Profile {
+    pub fn test_gpu() -> Self {
+        let facts = Facts {
+            is_cpu: false,
+            compute_units: 132,
+            max_group_size: 1024,
+            local_memory_bytes: 48 << 10,
+            float_lanes: 1,
+            has_double: true,
+            nvidia_capability: None,
+        };
+        Self::new(facts, None)
+    }
+
+    pub fn test_cpu() -> Self {
+        Self::new(
+            Facts { is_cpu: true, compute_units: 16, float_lanes: 8, ..Self::test_gpu().facts },
+            None,
+        )
+    }
+}

@@ -1,0 +1,74 @@
+//! GEMM, alone and in batches.
+
+use super::Routine;
+use crate::arguments::{Gemm, GemmBatched, GemmStridedBatched, RawMatrices, RawMatrix, RawStrided};
+use crate::error::Result;
+use crate::plan::Plan;
+use crate::plan::gemm::{self, Batch, Member, Product};
+use crate::types::{Scalar, Transpose};
+use crate::validate::{self, Check};
+use crate::view::Matrix;
+
+impl Routine for Gemm {
+    fn plan(&self, plan: &mut Plan) -> Result<()> {
+        let &Self { layout, m, n, k, alpha, beta, .. } = self;
+        validate::sizes(&[("m", m), ("n", n), ("k", k)])?;
+        let check = Check::new(plan.precision);
+        let a = check.op_matrix(self.a, layout, self.a_transpose, m, k)?;
+        let b = check.op_matrix(self.b, layout, self.b_transpose, k, n)?;
+        let c = check.matrix(self.c, layout, m, n)?;
+        gemm::gemm(plan, Product { alpha, a, b, beta, c })
+    }
+}
+
+impl Routine for GemmStridedBatched {
+    fn plan(&self, plan: &mut Plan) -> Result<()> {
+        let &Self { layout, m, n, k, alpha, beta, batch_count: count, .. } = self;
+        validate::batch_count(count)?;
+        validate::sizes(&[("m", m), ("n", n), ("k", k), ("c_stride", self.c.stride)])?;
+        let check = Check::new(plan.precision);
+        let first_of =
+            |RawStrided { buffer, offset, ld, stride }, op, rows, cols| -> Result<Matrix> {
+                let last = stride.saturating_mul(count - 1).saturating_add(offset);
+                check.op_matrix(RawMatrix { buffer, offset: last, ld }, layout, op, rows, cols)?;
+                check.op_matrix(RawMatrix { buffer, offset, ld }, layout, op, rows, cols)
+            };
+        let a = first_of(self.a, self.a_transpose, m, k)?;
+        let b = first_of(self.b, self.b_transpose, k, n)?;
+        let c = first_of(self.c, Transpose::No, m, n)?;
+        let strides = [self.a.stride, self.b.stride, self.c.stride];
+        gemm::batched(plan, Product { alpha, a, b, beta, c }, Batch::strided(count, strides))
+    }
+}
+
+impl Routine for GemmBatched {
+    fn plan(&self, plan: &mut Plan) -> Result<()> {
+        let &Self { layout, m, n, k, .. } = self;
+        validate::sizes(&[("m", m), ("n", n), ("k", k)])?;
+        let check = Check::new(plan.precision);
+        // The view at offset 0, which the members' offsets move. It fits wherever the furthest does.
+        let base_of =
+            |RawMatrices { buffer, offsets, ld }: &RawMatrices, op, rows, cols| -> Result<Matrix> {
+                let furthest = RawMatrix {
+                    buffer: *buffer,
+                    offset: offsets.iter().copied().max().unwrap_or(0),
+                    ld: *ld,
+                };
+                Ok(Matrix { offset: 0, ..check.op_matrix(furthest, layout, op, rows, cols)? })
+            };
+        let a = base_of(&self.a, self.a_transpose, m, k)?;
+        let b = base_of(&self.b, self.b_transpose, k, n)?;
+        let c = base_of(&self.c, Transpose::No, m, n)?;
+        let member = |i: usize| Member {
+            alpha: self.alphas[i],
+            beta: self.betas[i],
+            offsets: [self.a.offsets[i], self.b.offsets[i], self.c.offsets[i]],
+        };
+        let members = (0..self.batch_count).map(member).collect();
+        gemm::batched(
+            plan,
+            Product { alpha: Scalar::ONE, a, b, beta: Scalar::ONE, c },
+            Batch::Listed(members),
+        )
+    }
+}

@@ -1,0 +1,19 @@
+//! What each routine means: which views its arguments are, and which plan does its work.
+
+mod extra;
+mod gemm;
+mod level1;
+mod level2;
+mod level3;
+pub mod samples;
+
+use std::fmt::Debug;
+
+use crate::error::Result;
+use crate::plan::Plan;
+
+/// Implemented by the struct of a routine's arguments.
+pub trait Routine: Debug {
+    /// Checks the arguments in CLBlast's order, and adds the launches that do the work.
+    fn plan(&self, plan: &mut Plan) -> Result<()>;
+}

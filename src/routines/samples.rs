@@ -1,0 +1,86 @@
+//! Finds out which kernels common calls need, by planning made-up calls of every routine.
+
+use std::collections::HashSet;
+
+use super::Routine;
+use crate::arguments::{self, RawBuffer};
+use crate::plan::{Kernel, Plan};
+use crate::profile::Profile;
+use crate::types::{Enumeration, Precision, Scalar};
+
+/// Every size of a call is one of these at a time.
+const SIZES: [usize; 3] = [1, 100, 4096];
+/// Neither 0 nor 1, which plans may treat specially.
+const SCALAR: Scalar = Scalar::new(2.0, 0.0);
+
+type MakeSample = fn(&mut Sampler) -> Box<dyn Routine>;
+
+include!(concat!(env!("OUT_DIR"), "/samples.rs"));
+
+pub fn common_kernels(profile: Profile) -> Vec<Kernel> {
+    let mut seen = HashSet::new();
+    let launches = plans(profile, &SIZES).flat_map(|plan| plan.launches);
+    launches.map(|launch| launch.kernel).filter(|kernel| seen.insert(kernel.clone())).collect()
+}
+
+/// A plan for each routine, precision, size and choice of enums that makes a valid call.
+fn plans(profile: Profile, sizes: &[usize]) -> impl Iterator<Item = Plan> {
+    SAMPLES.iter().flat_map(move |&(precisions, make)| {
+        sizes.iter().flat_map(move |&size| calls(make, size)).flat_map(move |routine| {
+            precisions.iter().filter(move |&&precision| profile.supports(precision)).filter_map(
+                move |&precision| {
+                    let mut plan = Plan::new(profile, precision);
+                    routine.plan(&mut plan).ok().map(|()| plan)
+                },
+            )
+        })
+    })
+}
+
+/// A routine's arguments with every choice of its enums.
+fn calls(make: MakeSample, size: usize) -> impl Iterator<Item = Box<dyn Routine>> {
+    (0..).map_while(move |choices| {
+        let mut sampler = Sampler { size, choices };
+        let routine = make(&mut sampler);
+        (sampler.choices == 0).then_some(routine)
+    })
+}
+
+struct Sampler {
+    size: usize,
+    /// Has one digit for each enum that is still to be chosen.
+    choices: usize,
+}
+
+impl Sampler {
+    fn choice<E: Enumeration>(&mut self) -> E {
+        let chosen = E::ALL[self.choices % E::ALL.len()];
+        self.choices /= E::ALL.len();
+        chosen
+    }
+
+    fn offset(&self) -> usize {
+        0
+    }
+
+    fn offsets(&self) -> Vec<usize> {
+        vec![0; self.size]
+    }
+
+    fn inc(&self) -> isize {
+        1
+    }
+
+    /// Enough for a band with `size` diagonals on both sides.
+    fn ld(&self) -> usize {
+        3 * self.size
+    }
+
+    fn stride(&self) -> usize {
+        self.ld() * self.size
+    }
+}
+
+fn boundless(operand: &'static str) -> RawBuffer {
+    RawBuffer { operand, handle: 0, bytes: Some(usize::try_from(1u64 << 40).unwrap_or(usize::MAX)) }
+}

@@ -1,0 +1,65 @@
+//! What the environment says. It is read when a context is first seen, never in a warm call.
+
+use std::env;
+use std::path::PathBuf;
+
+use crate::error::{Error, Result};
+
+/// The two kinds of kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    /// Large work-groups that share tiles in local memory.
+    Gpu,
+    /// Work-groups of one work-item that computes in wide vectors.
+    Cpu,
+}
+
+pub struct Settings {
+    pub forced_family: Option<Family>,
+    pub build_options: String,
+    /// `None` if binaries are not to be kept on disk.
+    pub cache_folder: Option<PathBuf>,
+}
+
+impl Settings {
+    pub fn from_environment() -> Result<Self> {
+        Ok(Self {
+            forced_family: forced_family()?,
+            build_options: text("CLBLAST_BUILD_OPTIONS").unwrap_or_default(),
+            cache_folder: cache_folder(),
+        })
+    }
+}
+
+/// An on/off setting: `0`, `off`, `no` and `false` are off, and any other value is on.
+pub fn switch(name: &str) -> Option<bool> {
+    text(name).map(|value| !matches!(value.to_lowercase().as_str(), "0" | "off" | "no" | "false"))
+}
+
+fn forced_family() -> Result<Option<Family>> {
+    let Some(value) = text("OXBLAST_KERNELS") else { return Ok(None) };
+    match value.to_lowercase().as_str() {
+        "auto" => Ok(None),
+        "gpu" => Ok(Some(Family::Gpu)),
+        "cpu" => Ok(Some(Family::Cpu)),
+        _ => Err(Error::InvalidValue(format!(
+            "OXBLAST_KERNELS is {value:?}, and must be auto, gpu or cpu"
+        ))),
+    }
+}
+
+fn cache_folder() -> Option<PathBuf> {
+    if switch("OXBLAST_DISK_CACHE") == Some(false) {
+        return None;
+    }
+    match env::var_os("OXBLAST_CACHE_DIR") {
+        Some(folder) if !folder.is_empty() => Some(folder.into()),
+        _ => Some(dirs::cache_dir()?.join("oxblast")),
+    }
+}
+
+/// A variable's value without the space around it. An empty one counts as unset.
+fn text(name: &str) -> Option<String> {
+    let value = env::var_os(name)?.to_string_lossy().trim().to_owned();
+    (!value.is_empty()).then_some(value)
+}

@@ -1,0 +1,60 @@
+//! The interface's enums, and scalars of any precision.
+
+use std::ffi::CStr;
+
+include!(concat!(env!("OUT_DIR"), "/enums.rs"));
+
+/// An enum that crosses the C boundary as a number.
+pub trait Enumeration: Copy + 'static {
+    const ALL: &[Self];
+
+    fn value(self) -> i32;
+    fn c_name(self) -> &'static CStr;
+
+    fn from_value(value: i32) -> Option<Self> {
+        Self::ALL.iter().copied().find(|variant| variant.value() == value)
+    }
+}
+
+/// Holds a value of any precision exactly.
+pub type Scalar = num_complex::Complex64;
+
+impl Precision {
+    /// The size of an element in a buffer.
+    pub(crate) fn element_bytes(self) -> usize {
+        if self == Self::Half { 2 } else { self.value_bytes() }
+    }
+
+    /// The size of an element while a kernel computes with it: half is widened to single.
+    pub(crate) fn value_bytes(self) -> usize {
+        self.real_bytes() * self.parts()
+    }
+
+    pub(crate) fn real_bytes(self) -> usize {
+        if self.is_double() { 8 } else { 4 }
+    }
+
+    /// The real numbers in one element.
+    pub(crate) fn parts(self) -> usize {
+        if self.is_complex() { 2 } else { 1 }
+    }
+
+    pub(crate) fn is_complex(self) -> bool {
+        matches!(self, Self::ComplexSingle | Self::ComplexDouble)
+    }
+
+    pub(crate) fn is_double(self) -> bool {
+        matches!(self, Self::Double | Self::ComplexDouble)
+    }
+
+    /// The bytes of `scalar` as a kernel's `value`.
+    pub(crate) fn encode(self, scalar: Scalar) -> impl Iterator<Item = u8> {
+        [scalar.re, scalar.im].into_iter().take(self.parts()).flat_map(move |part| {
+            let mut bytes = part.to_ne_bytes();
+            if !self.is_double() {
+                bytes[..4].copy_from_slice(&(part as f32).to_ne_bytes());
+            }
+            bytes.into_iter().take(self.real_bytes())
+        })
+    }
+}

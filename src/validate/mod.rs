@@ -1,0 +1,124 @@
+//! Turns raw operands into views, with checked arithmetic. The order of the checks is CLBlast's:
+//! an operand's step, then its buffer, then its extent.
+
+use crate::arguments::{RawArray, RawBuffer, RawMatrix, RawVector};
+use crate::error::{Error, Result};
+use crate::types::{Layout, Precision, Transpose};
+use crate::view::{Matrix, Memory, Vector};
+
+/// Batches are numbered in 32 bits on the device.
+const MAX_BATCH_COUNT: usize = i32::MAX as usize;
+
+/// Refuses a size of zero, as CLBlast does.
+pub fn sizes(named: &[(&str, usize)]) -> Result<()> {
+    match named.iter().find(|(_, size)| *size == 0) {
+        Some((name, _)) => {
+            Err(Error::InvalidDimension(format!("{name} is 0, and must be at least 1")))
+        }
+        None => Ok(()),
+    }
+}
+
+pub fn batch_count(given: usize) -> Result<()> {
+    match given {
+        1..=MAX_BATCH_COUNT => Ok(()),
+        _ => Err(Error::InvalidBatchCount { given, limit: MAX_BATCH_COUNT }),
+    }
+}
+
+/// Checks operands whose elements have one size.
+#[derive(Clone, Copy)]
+pub struct Check {
+    element_bytes: usize,
+}
+
+impl Check {
+    /// For the 32-bit results of AMAX and its kin.
+    pub const INDICES: Self = Self { element_bytes: size_of::<u32>() };
+
+    pub fn new(precision: Precision) -> Self {
+        Self { element_bytes: precision.element_bytes() }
+    }
+
+    pub fn array(self, RawArray { buffer, offset }: RawArray, len: usize) -> Result<Vector> {
+        self.vector(RawVector { buffer, offset, inc: 1 }, len)
+    }
+
+    /// A vector of `len` elements, at least one. A negative increment walks back from the offset.
+    pub fn vector(
+        self,
+        RawVector { buffer, offset, inc }: RawVector,
+        len: usize,
+    ) -> Result<Vector> {
+        if inc == 0 {
+            return Err(Error::ZeroIncrement { operand: buffer.operand });
+        }
+        let span = (len - 1).checked_mul(inc.unsigned_abs());
+        let last = span.and_then(|span| match inc {
+            1.. => offset.checked_add(span),
+            _ => (span <= offset).then_some(offset),
+        });
+        let step = if len == 1 { 1 } else { inc };
+        Ok(Vector { step, ..Vector::contiguous(self.reaches(buffer, last)?, offset, len) })
+    }
+
+    /// A dense matrix with at least one row and one column.
+    pub fn matrix(
+        self,
+        raw: RawMatrix,
+        layout: Layout,
+        rows: usize,
+        cols: usize,
+    ) -> Result<Matrix> {
+        if layout == Layout::RowMajor {
+            return Ok(self.matrix(raw, Layout::ColMajor, cols, rows)?.transpose());
+        }
+        leading_dimension(raw, rows)?;
+        let last = position(raw.offset, &[(rows - 1, 1), (cols - 1, raw.ld)]);
+        // A single column may come with any ld at all, which must not reach a kernel's arithmetic.
+        let ld = if cols == 1 { rows } else { raw.ld };
+        Ok(Matrix::column_major(self.reaches(raw.buffer, last)?, raw.offset, rows, cols, ld))
+    }
+
+    /// The view of `op(A)`, which is `rows` by `cols`.
+    pub fn op_matrix(
+        self,
+        raw: RawMatrix,
+        layout: Layout,
+        op: Transpose,
+        rows: usize,
+        cols: usize,
+    ) -> Result<Matrix> {
+        let (rows, cols) = if op == Transpose::No { (rows, cols) } else { (cols, rows) };
+        Ok(self.matrix(raw, layout, rows, cols)?.op(op))
+    }
+
+    /// The buffer, if it holds element `last`. `None` stands for a position that overflowed.
+    pub fn reaches(self, buffer: RawBuffer, last: Option<usize>) -> Result<Memory> {
+        let operand = buffer.operand;
+        let given = buffer.bytes.ok_or(Error::InvalidBuffer { operand })?;
+        let needed = last.and_then(|last| last.checked_add(1)?.checked_mul(self.element_bytes));
+        match needed.ok_or(Error::OutOfRange { operand })? {
+            needed if needed > given => Err(Error::BufferTooSmall { operand, given, needed }),
+            _ => Ok(Memory::Caller(buffer.handle)),
+        }
+    }
+}
+
+fn leading_dimension(raw: RawMatrix, needed: usize) -> Result<()> {
+    if raw.ld < needed {
+        return Err(Error::InvalidLeadingDimension {
+            operand: raw.buffer.operand,
+            given: raw.ld,
+            needed,
+        });
+    }
+    Ok(())
+}
+
+/// `offset` plus each index times its step, unless that overflows.
+fn position(offset: usize, indices_and_steps: &[(usize, usize)]) -> Option<usize> {
+    indices_and_steps
+        .iter()
+        .try_fold(offset, |sum, (index, step)| sum.checked_add(index.checked_mul(*step)?))
+}

@@ -1,0 +1,148 @@
+//! One view for every kind of matrix. Layouts and transposes differ in their steps; triangles and
+//! bands in which diagonals are stored.
+
+use std::ops::Range;
+
+use super::Memory;
+use crate::types::{Diagonal, Transpose, Triangle};
+
+/// More diagonals than any matrix has, with room left for a kernel to add an index.
+const EVERY_DIAGONAL: usize = isize::MAX as usize / 2;
+
+/// Element `(i, j)` is at `offset + i * row_step + j * col_step`, plus the term for `packing`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Matrix {
+    pub memory: Memory,
+    pub offset: usize,
+    pub rows: usize,
+    pub cols: usize,
+    pub row_step: usize,
+    pub col_step: usize,
+    /// How many diagonals are stored below the main one.
+    pub below: usize,
+    /// How many diagonals are stored above the main one.
+    pub above: usize,
+    pub mirror: Mirror,
+    pub packing: Packing,
+    pub unit_diagonal: bool,
+    pub conjugated: bool,
+}
+
+/// What an element is that is not stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mirror {
+    /// Zero.
+    None,
+    /// The one across the diagonal.
+    Symmetric,
+    /// The conjugate of the one across the diagonal, which is itself real.
+    Hermitian,
+}
+
+/// In a packed triangle each column `j`, or row, is one longer or shorter than the one before.
+/// That adds or takes `j (j + 1) / 2` from its position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Packing {
+    None,
+    GrowingColumns,
+    ShrinkingColumns,
+    GrowingRows,
+    ShrinkingRows,
+}
+
+impl Matrix {
+    pub fn column_major(
+        memory: Memory,
+        offset: usize,
+        rows: usize,
+        cols: usize,
+        ld: usize,
+    ) -> Self {
+        Self {
+            memory,
+            offset,
+            rows,
+            cols,
+            row_step: 1,
+            col_step: ld,
+            below: EVERY_DIAGONAL,
+            above: EVERY_DIAGONAL,
+            mirror: Mirror::None,
+            packing: Packing::None,
+            unit_diagonal: false,
+            conjugated: false,
+        }
+    }
+
+    pub fn transpose(self) -> Self {
+        let packing = match self.packing {
+            Packing::None => Packing::None,
+            Packing::GrowingColumns => Packing::GrowingRows,
+            Packing::ShrinkingColumns => Packing::ShrinkingRows,
+            Packing::GrowingRows => Packing::GrowingColumns,
+            Packing::ShrinkingRows => Packing::ShrinkingColumns,
+        };
+        Self {
+            rows: self.cols,
+            cols: self.rows,
+            row_step: self.col_step,
+            col_step: self.row_step,
+            below: self.above,
+            above: self.below,
+            packing,
+            ..self
+        }
+    }
+
+    pub fn conjugate(self) -> Self {
+        Self { conjugated: !self.conjugated, ..self }
+    }
+
+    /// BLAS's `op(A)`.
+    pub fn op(self, transpose: Transpose) -> Self {
+        match transpose {
+            Transpose::No => self,
+            Transpose::Yes => self.transpose(),
+            Transpose::Conjugate => self.transpose().conjugate(),
+        }
+    }
+
+    /// The matrix of which only `triangle` is stored, and `mirror` tells the rest.
+    pub fn triangle(self, triangle: Triangle, mirror: Mirror) -> Self {
+        match triangle {
+            Triangle::Upper => Self { below: 0, mirror, ..self },
+            Triangle::Lower => Self { above: 0, mirror, ..self },
+        }
+    }
+
+    pub fn triangular(self, triangle: Triangle, diagonal: Diagonal) -> Self {
+        Self { unit_diagonal: diagonal == Diagonal::Unit, ..self.triangle(triangle, Mirror::None) }
+    }
+
+    /// Whether every element is stored, so that steps alone find it.
+    pub fn is_dense(&self) -> bool {
+        self.below == EVERY_DIAGONAL && self.above == EVERY_DIAGONAL
+    }
+
+    /// A block of a matrix that is not packed. One that starts on the diagonal keeps the matrix's
+    /// structure. Any other must be stored whole, and is dense.
+    pub fn block(self, rows: Range<usize>, cols: Range<usize>) -> Self {
+        assert!(rows.end <= self.rows && cols.end <= self.cols, "a block lies inside its matrix");
+        assert!(self.packing == Packing::None, "a packed matrix has no blocks");
+        let offset = self.offset + rows.start * self.row_step + cols.start * self.col_step;
+        let block = Self { offset, rows: rows.len(), cols: cols.len(), ..self };
+        if rows.start == cols.start {
+            return block;
+        }
+        let is_stored =
+            rows.end <= cols.start + self.below + 1 && cols.end <= rows.start + self.above + 1;
+        assert!(is_stored, "a block off the diagonal is stored whole");
+        Self {
+            below: EVERY_DIAGONAL,
+            above: EVERY_DIAGONAL,
+            mirror: Mirror::None,
+            unit_diagonal: false,
+            ..block
+        }
+    }
+}

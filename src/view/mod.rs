@@ -1,0 +1,42 @@
+//! Vectors and matrices that are known to lie inside their buffers. Only `validate` and a plan's
+//! scratch make them from nothing; `kernels/common/view.cl` is their other half.
+
+mod matrix;
+
+use std::ops::Range;
+
+pub use matrix::{Matrix, Mirror, Packing};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    /// The address of a caller's `cl_mem`.
+    Caller(usize),
+    /// The scratch buffer that the call gets when it is launched.
+    Scratch,
+}
+
+/// Element `i` is at `offset + i * step`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Vector {
+    pub memory: Memory,
+    pub offset: usize,
+    pub len: usize,
+    pub step: isize,
+    pub conjugated: bool,
+}
+
+impl Vector {
+    pub fn contiguous(memory: Memory, offset: usize, len: usize) -> Self {
+        Self { memory, offset, len, step: 1, conjugated: false }
+    }
+
+    pub fn conjugate(self) -> Self {
+        Self { conjugated: !self.conjugated, ..self }
+    }
+
+    pub fn part(self, range: Range<usize>) -> Self {
+        assert!(range.start < range.end && range.end <= self.len, "a part lies inside its vector");
+        let offset = self.offset.cast_signed() + range.start.cast_signed() * self.step;
+        Self { offset: offset.cast_unsigned(), len: range.len(), ..self }
+    }
+}
