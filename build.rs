@@ -3,6 +3,11 @@
 mod codegen {
     pub mod api;
     pub mod arguments;
+    pub mod c_headers;
+    pub mod c_text;
+    #[cfg(feature = "cpp")]
+    pub mod cpp_exports;
+    pub mod cpp_source;
     pub mod enums;
     pub mod exports;
     pub mod table;
@@ -20,8 +25,19 @@ fn main() {
     write("enums.rs", codegen::enums::generate(&enums));
     write("arguments.rs", codegen::arguments::structs(&routines));
     write("samples.rs", codegen::arguments::samples(&routines));
-    write("exports.rs", codegen::exports::generate(&routines, &enums));
+    let exports = codegen::exports::generate(&routines, &enums);
+    write("exports.rs", exports.clone());
     write("api.rs", codegen::api::generate(&routines));
+
+    // tests/headers.rs compares these with the committed ones, and can update those.
+    fs::create_dir_all(out.join("include")).expect("OUT_DIR is writable");
+    write("include/clblast_c.h", codegen::c_headers::clblast_c(&exports, &enums, &out));
+    write("include/oxblast.h", codegen::c_headers::oxblast());
+    write("include/clblast.h", codegen::cpp_source::header(&routines, &enums));
+
+    write("routines.inc", codegen::cpp_source::definitions(&routines));
+    #[cfg(feature = "cpp")]
+    write("cpp_exports.rs", codegen::cpp_exports::build(&out));
 
     name_the_library();
 }
@@ -36,6 +52,8 @@ fn name_the_library() {
             println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libclblast.so.1");
             // The cache outlives dlclose: unloading would leak it, and drivers may still be at work.
             println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+            // Our C++ functions must reach our own C ones, even with CLBlast loaded before us.
+            println!("cargo::rustc-cdylib-link-arg=-Wl,-Bsymbolic-functions");
         }
     }
 }

@@ -6,9 +6,12 @@
 #![allow(unsafe_code, non_snake_case, non_camel_case_types, clippy::missing_safety_doc)]
 
 mod boundary;
+#[cfg(feature = "cpp")]
+mod cpp;
 mod decode;
 mod diagnosis;
 mod management;
+mod retrieve;
 
 use std::ffi::c_int;
 
@@ -18,6 +21,7 @@ pub use decode::{cl_double2, cl_float2};
 pub use diagnosis::*;
 pub use management::*;
 use opencl3::types::{cl_command_queue, cl_event, cl_half, cl_mem};
+pub use retrieve::*;
 
 use crate::arguments;
 use crate::types::Precision;

@@ -1,0 +1,71 @@
+//! Compiles the C++ shim, and exports it under CLBlast's mangled names.
+//!
+//! rustc exports only what Rust defines, and GNU ld takes no second version script. So the shim is
+//! compiled in another namespace, and Rust defines each real name as a jump to its twin there.
+//! The names are read from the object file, so they suit any compiler and standard library.
+
+use std::path::Path;
+use std::{env, fs};
+
+use object::{Object, ObjectSymbol, SymbolKind};
+
+const SHIM: &str = "src/ffi/cpp/shim.cpp";
+
+// Of one length, since a mangled name holds the length of each part.
+const PUBLIC_NAMESPACE: &str = "clblast";
+const SHIM_NAMESPACE: &str = "oxblast";
+
+/// Links the shim into the library, and returns the Rust source of the jumps.
+/// `out_dir` holds the shim's generated part, and the headers in `include/`.
+pub fn build(out_dir: &Path) -> String {
+    println!("cargo::rerun-if-changed={SHIM}");
+    let objects = cc::Build::new()
+        .cpp(true)
+        .std("c++14")
+        .file(SHIM)
+        .include(out_dir)
+        .include(out_dir.join("include"))
+        .define(PUBLIC_NAMESPACE, SHIM_NAMESPACE)
+        .flag_if_supported("-fvisibility=hidden")
+        // An object that is left for link-time optimisation has no symbols to read.
+        .flag_if_supported("-fno-lto")
+        .compile_intermediates();
+    cc::Build::new().cpp(true).objects(&objects).compile("oxblast_cpp");
+
+    let mut names: Vec<_> = objects.iter().flat_map(|object| shim_functions(object)).collect();
+    assert!(!names.is_empty(), "the C++ shim defines no function in `{SHIM_NAMESPACE}`");
+    names.sort();
+    let instruction = jump_instruction();
+    names.iter().map(|name| jump(name, instruction)).collect()
+}
+
+fn shim_functions(object: &Path) -> Vec<String> {
+    let bytes = fs::read(object).expect("the compiler wrote the shim's object file");
+    let file = object::File::parse(&*bytes).expect("the shim's object file has a known format");
+    file.symbols()
+        .filter(|symbol| symbol.is_global() && symbol.is_definition())
+        .filter(|symbol| symbol.kind() == SymbolKind::Text)
+        .filter_map(|symbol| symbol.name().ok())
+        .filter(|name| name.contains(SHIM_NAMESPACE))
+        // Mach-O puts an underscore before every name, and rustc will put it back.
+        .map(|name| if name.starts_with("__Z") { &name[1..] } else { name }.to_owned())
+        .collect()
+}
+
+fn jump_instruction() -> &'static str {
+    let architecture = env::var("CARGO_CFG_TARGET_ARCH").expect("cargo names the target");
+    match architecture.as_str() {
+        "x86_64" | "x86" => "jmp",
+        "aarch64" | "arm" => "b",
+        "riscv64" => "tail",
+        _ => panic!(
+            "oxblast's C++ interface is not ported to {architecture}; \
+             build with --no-default-features to leave it out"
+        ),
+    }
+}
+
+fn jump(shim_name: &str, instruction: &str) -> String {
+    let public_name = shim_name.replace(SHIM_NAMESPACE, PUBLIC_NAMESPACE);
+    format!("export_jump!({instruction:?}, {public_name:?} => {shim_name:?});\n")
+}
