@@ -1,0 +1,48 @@
+# The target oxblast_cargo: runs cargo, and lays its output out in lib/ and bin/ under the names
+# that it is installed with. Cargo itself makes no libclblast.so.1.
+
+find_program(OXBLAST_CARGO cargo HINTS "$ENV{CARGO_HOME}/bin" "$ENV{HOME}/.cargo/bin")
+if(NOT OXBLAST_CARGO)
+  message(FATAL_ERROR "oxblast is built with Rust, but cargo was not found. See https://rustup.rs")
+endif()
+
+# Cargo's usual folder, so that `cargo build` and this build share their work.
+set(default_target_dir "${PROJECT_SOURCE_DIR}/target")
+if(DEFINED ENV{CARGO_TARGET_DIR})
+  set(default_target_dir "$ENV{CARGO_TARGET_DIR}")
+endif()
+set(OXBLAST_CARGO_TARGET_DIR "${default_target_dir}" CACHE PATH "The folder that cargo builds in")
+
+get_filename_component(target_dir "${OXBLAST_CARGO_TARGET_DIR}" ABSOLUTE)
+set(built "${target_dir}/release")
+set(lib "${PROJECT_BINARY_DIR}/lib")
+set(bin "${PROJECT_BINARY_DIR}/bin")
+set(copy COMMAND "${CMAKE_COMMAND}" -E copy_if_different)
+
+if(WIN32)
+  set(shared_library "${bin}/${OXBLAST_SHARED}")
+  set(make_link ${copy} "${built}/${OXBLAST_CARGO_LINK}")
+else()
+  set(shared_library "${lib}/${OXBLAST_SHARED}")
+  set(make_link COMMAND "${CMAKE_COMMAND}" -E create_symlink ${OXBLAST_SHARED})
+endif()
+
+if(OXBLAST_BUILD_COMMAND)
+  set(packages --workspace)
+  set(copy_command ${copy} "${built}/${OXBLAST_COMMAND}" "${bin}/${OXBLAST_COMMAND}")
+else()
+  set(packages --package oxblast)
+  set(copy_command "")
+endif()
+
+# It runs in every build: cargo knows best what is out of date.
+add_custom_target(oxblast_cargo ALL
+  COMMAND "${OXBLAST_CARGO}" build --release --locked ${packages} --target-dir "${target_dir}"
+  COMMAND "${CMAKE_COMMAND}" -E make_directory "${lib}" "${bin}"
+  ${copy} "${built}/${OXBLAST_CARGO_SHARED}" "${shared_library}"
+  ${make_link} "${lib}/${OXBLAST_LINK}"
+  ${copy} "${built}/${OXBLAST_CARGO_STATIC}" "${lib}/${OXBLAST_STATIC}"
+  ${copy_command}
+  BYPRODUCTS "${shared_library}" "${lib}/${OXBLAST_LINK}" "${lib}/${OXBLAST_STATIC}"
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+  USES_TERMINAL VERBATIM)
