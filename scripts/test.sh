@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Installs what is missing, and runs the Rust, C and C++ tests. No GPU is needed.
+set -euo pipefail
+source "$(dirname "$0")/lib/common.sh"
+
+install_build_tools
+# OpenBLAS and CLBlast are what the results and the interface are compared with.
+install_packages pkg-config pocl-opencl-icd libopenblas-dev libclblast-dev
+
+use_private_caches
+build_with_cmake all
+
+step "Rust tests"
+cargo test --release --locked --workspace
+
+step "C and C++ tests"
+ctest --test-dir "$build" --output-on-failure --no-tests=error --timeout 600
+
+step "All tests passed"
