@@ -1,0 +1,26 @@
+//! OpenBLAS runs the cases of `routines.rs`, and must meet the same bounds.
+//!
+//! So oxblast agrees with OpenBLAS to within twice the bound, and a reference that misreads BLAS
+//! cannot hide a kernel that misreads it in the same way.
+
+use oxblast_verify::{Case, Cblas, functions, settings};
+use std::path::Path;
+
+const CASES: u64 = 64;
+
+#[test]
+fn openblas_meets_the_same_references() {
+    let openblas = match Cblas::load(Path::new("libopenblas.so.0")) {
+        Ok(openblas) => openblas,
+        Err(failure) => return settings::report_skip(&format!("OpenBLAS: {failure}")),
+    };
+    let mut failures = Vec::new();
+    for function in functions().filter(|&function| Cblas::has(function)) {
+        let cases = settings::seeds(CASES).map(|seed| Case::new(function, settings::scale(), seed));
+        failures.extend(cases.filter(|case| case.is_standard).find_map(|case| {
+            let failure = openblas.run(&case).and_then(|after| case.compare(&after)).err()?;
+            Some(format!("{case}\n  {failure}"))
+        }));
+    }
+    assert!(failures.is_empty(), "\n{}", failures.join("\n"));
+}

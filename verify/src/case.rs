@@ -1,0 +1,87 @@
+//! One call with its data and its reference result.
+
+use crate::sizes::Proportions;
+use crate::{Arguments, Failure, Function, HostBuffer, Scale, Value};
+use crate::{catalog::variant_name, draft::Draft, expectation::Expectation, recipes, table::CType};
+use std::fmt;
+
+#[derive(Clone)]
+pub struct Case {
+    pub function: Function,
+    pub arguments: Arguments,
+    /// The buffers before the call. Whatever the call must not read is NaN.
+    pub buffers: Vec<HostBuffer>,
+    /// False if the case rests on a promise that BLAS does not make, such as passing over NaN.
+    pub is_standard: bool,
+    expectations: Vec<Expectation>,
+    /// How to make this case again.
+    origin: String,
+}
+
+impl Case {
+    /// The same arguments always give the same case. Any eight consecutive seeds cover ordinary,
+    /// big, long, skinny and minute shapes.
+    pub fn new(function: Function, scale: Scale, seed: u64) -> Self {
+        let draft = Draft::new(function, scale, Proportions::of_seed(seed), seed);
+        Self::from_draft(draft, format!("scale {scale}, seed {seed}"))
+    }
+
+    /// A small case with nothing to spare: each operand fills a buffer of its own, at offset 0 with
+    /// increment 1 and the least leading dimension. No scalar is zero, so all operands are used.
+    pub fn snug(function: Function) -> Self {
+        Self::snug_with_seed(function, 0)
+    }
+
+    /// Like [`Case::snug`]; the seed varies the enums and sizes.
+    pub fn snug_with_seed(function: Function, seed: u64) -> Self {
+        let draft = Draft::new(function, Scale::Tiny, Proportions::Snug, seed);
+        Self::from_draft(draft, format!("snug, seed {seed}"))
+    }
+
+    fn from_draft(mut draft: Draft, origin: String) -> Self {
+        recipes::follow(&mut draft);
+        let Draft { function, arguments, buffers, is_standard, expectations, .. } = draft;
+        Self { function, arguments, buffers, is_standard, expectations, origin }
+    }
+
+    /// Checks the buffers after the call: the results are right, and no other bit has changed.
+    pub fn compare(&self, after: &[HostBuffer]) -> Result<(), Failure> {
+        let mut allowed = self.buffers.clone();
+        for expectation in &self.expectations {
+            expectation.check(after).map_err(Failure::Wrong)?;
+            expectation.copy_output(after, &mut allowed);
+        }
+        for (buffer, (allowed, after)) in allowed.iter().zip(after).enumerate() {
+            if allowed.bytes() != after.bytes() {
+                let same = allowed.bytes().iter().zip(after.bytes()).take_while(|(a, b)| a == b);
+                let position = same.count() / after.precision().bytes();
+                return Err(Failure::Wrong(format!(
+                    "element {position} of buffer #{buffer} is no result, but went from {} to {}",
+                    Value::Scalar(allowed.get(position)),
+                    Value::Scalar(after.get(position)),
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} ({}):", self.function, self.origin)?;
+        for (name, c_type) in self.function.routine.c_arguments() {
+            let value = self.arguments.get(&name).expect("a case has every argument");
+            let variant = match (c_type, value) {
+                (CType::Enum(name), &Value::Choice(value)) => variant_name(name, value),
+                _ => None,
+            };
+            write!(
+                formatter,
+                " {name}={}",
+                variant.map_or_else(|| value.to_string(), String::from)
+            )?;
+        }
+        let lengths: Vec<usize> = self.buffers.iter().map(HostBuffer::length).collect();
+        write!(formatter, " buffer lengths {lengths:?}")
+    }
+}

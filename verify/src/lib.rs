@@ -1,0 +1,60 @@
+//! Seeded cases and host references for every routine, shared by the tests and `oxblast check`.
+//!
+//! A [`Case`] is plain data: named arguments, host buffers, and what they must hold afterwards.
+//! It can be sent to any [`Library`] with CLBlast's C interface, or to a [`Cblas`].
+//!
+//! ```no_run
+//! use oxblast_verify::{Case, Library, Order, Scale, Target, functions};
+//!
+//! let target = Target::open(None)?;
+//! let queue = target.queue(Order::InOrder)?;
+//! for function in functions() {
+//!     let case = Case::new(function, Scale::Small, 1);
+//!     let uploaded = case.upload(&target.context)?;
+//!     let event = uploaded.enqueue(&Library::Linked, &queue)?;
+//!     uploaded.check(&queue, &event)?;
+//! }
+//! # Ok::<(), oxblast_verify::Failure>(())
+//! ```
+
+mod arguments;
+mod case;
+mod catalog;
+#[allow(unsafe_code)]
+mod cblas;
+#[allow(unsafe_code)]
+mod device;
+mod draft;
+mod expectation;
+mod failure;
+mod host;
+#[allow(unsafe_code)]
+mod library;
+mod placement;
+mod precision;
+mod recipes;
+#[allow(unsafe_code)]
+mod run;
+#[allow(unsafe_code)]
+pub mod settings;
+mod sizes;
+mod storage;
+mod sum;
+#[allow(dead_code)]
+#[path = "../../codegen/table.rs"]
+pub mod table;
+
+pub use arguments::{Arguments, Value};
+pub use case::Case;
+pub use catalog::{Function, constant, function, functions};
+pub use cblas::{Cblas, CblasEntry};
+pub use device::{Order, Target, devices};
+pub use failure::Failure;
+pub use host::HostBuffer;
+pub use library::{Call, Entry, Library};
+pub use num_complex::Complex64;
+pub use precision::Precision;
+pub use run::Uploaded;
+pub use sizes::Scale;
+
+include!(concat!(env!("OUT_DIR"), "/for_each_routine.rs"));

@@ -1,0 +1,114 @@
+//! Gives operands their buffers, offsets, leading dimensions, increments and strides.
+
+use crate::storage::{Addressing, Form, Operand, Storage};
+use crate::table::{Kind, Shape};
+use crate::{HostBuffer, Precision, Value, draft::Draft, sizes::Proportions};
+
+/// This many elements are a multiple of 16 bytes in every precision.
+const ALIGNMENT: usize = 8;
+
+impl Draft {
+    /// Makes room, filled with NaN, for an operand.
+    pub fn place(&mut self, name: &'static str, form: Form) -> Operand {
+        self.place_batch(name, form, 1).remove(0)
+    }
+
+    /// Makes room, filled with NaN, for each of the `count` operands behind one parameter.
+    pub fn place_batch(&mut self, name: &'static str, form: Form, count: usize) -> Vec<Operand> {
+        let Some(Kind::Operand { shape, written }) = self.function.parameter(name) else {
+            panic!("{} has no operand {name}", self.function)
+        };
+        let buffer = self.choose_buffer(shape);
+        // Batched matrices may lie side by side, as blocks of one wide matrix.
+        let is_interleaved = form.columns > 1 && count > 1 && count <= 4 && self.rarely(4);
+        let spread = if is_interleaved { count } else { 1 };
+        let (addressing, lead_in, line) = self.choose_addressing(name, shape, form, spread);
+        let first = Operand { name, form, buffer, origin: lead_in, addressing };
+
+        let stride = match (written, is_interleaved) {
+            (false, _) if count > 1 && self.rarely(5) => 0,
+            (_, true) => line,
+            (_, false) => self.padded(first.end()),
+        };
+        let start = self.padded(self.buffers[buffer].length());
+        let mut starts: Vec<usize> = (0..count).map(|member| start + member * stride).collect();
+        // The offset of a backward vector is that of its first element; a band's is its corner.
+        let to_offset = if form.storage == Storage::Band { 0 } else { lead_in };
+        if shape.fields()[0] == "offsets" {
+            self.random.shuffle(&mut starts);
+            let offsets = starts.iter().map(|start| start + to_offset).collect();
+            self.set_field(name, "offsets", Value::Sizes(offsets));
+        } else {
+            self.set_field(name, "offset", Value::Size(start + to_offset));
+        }
+        if shape == Shape::Strided {
+            self.set_field(name, "stride", Value::Size(stride));
+        }
+        self.set_field(name, "buffer", Value::Buffer(buffer));
+
+        let guard = if self.rarely(2) { self.random.usize(1..=80) } else { 0 };
+        self.buffers[buffer].extend_with_nan(start + (count - 1) * stride + first.end() + guard);
+        starts.iter().map(|start| Operand { origin: start + lead_in, ..first.clone() }).collect()
+    }
+
+    fn choose_buffer(&mut self, shape: Shape) -> usize {
+        // Indices are as wide as single precision.
+        let precision = if shape == Shape::Index { Precision::Single } else { self.precision() };
+        let last_fits = self.buffers.last().is_some_and(|last| last.precision() == precision);
+        if !(last_fits && self.rarely(8)) {
+            self.buffers.push(HostBuffer::zeros(precision, 0));
+        }
+        self.buffers.len() - 1
+    }
+
+    /// Sets the increment or leading dimension, which leaves room for `spread` operands.
+    ///
+    /// Also returns how far element (0, 0) lies from the operand's start, and the length of a line.
+    fn choose_addressing(
+        &mut self,
+        name: &str,
+        shape: Shape,
+        form: Form,
+        spread: usize,
+    ) -> (Addressing, usize, usize) {
+        let row_major = self.is("layout", "RowMajor");
+        let steps = |down: usize, across: usize| Addressing::Steps {
+            down: down.cast_signed(),
+            across: across.cast_signed(),
+        };
+        match shape {
+            Shape::Vector | Shape::Vectors => {
+                let down: isize =
+                    if self.rarely(2) { self.pick(&[2, 3, 7, -1, -1, -2]) } else { 1 };
+                self.set_field(name, "inc", Value::Size(down.cast_unsigned()));
+                let lead_in = if down < 0 { (form.rows - 1) * down.unsigned_abs() } else { 0 };
+                (Addressing::Steps { down, across: 0 }, lead_in, 1)
+            }
+            Shape::Array if form.storage == Storage::Packed => {
+                (Addressing::Packed { row_major }, 0, 1)
+            }
+            Shape::Array | Shape::Index => (steps(form.columns, 1), 0, form.columns),
+            Shape::Matrix | Shape::Matrices | Shape::Strided => {
+                let is_band = form.storage == Storage::Band;
+                let (length, before_diagonal) =
+                    if row_major { (form.columns, form.below) } else { (form.rows, form.above) };
+                let line = self.padded(if is_band { form.below + form.above + 1 } else { length });
+                self.set_field(name, "ld", Value::Size(line * spread));
+                let step = line * spread - usize::from(is_band);
+                let addressing = if row_major { steps(step, 1) } else { steps(1, step) };
+                (addressing, if is_band { before_diagonal } else { 0 }, line)
+            }
+        }
+    }
+
+    /// At least `least`: often just that, and a multiple of 16 bytes in an aligned case.
+    fn padded(&mut self, least: usize) -> usize {
+        let padded = least + if self.rarely(2) { self.random.usize(1..=11) } else { 0 };
+        let is_aligned = self.is_aligned && self.proportions != Proportions::Snug;
+        if is_aligned { padded.next_multiple_of(ALIGNMENT) } else { padded }
+    }
+
+    fn set_field(&mut self, operand: &str, field: &str, value: Value) {
+        self.arguments.set(&format!("{operand}_{field}"), value);
+    }
+}
