@@ -15,8 +15,7 @@ fn agrees_with_the_reference(routine: &str) {
     for function in settings::functions_of(routine, &families[0].1) {
         let failure = settings::seeds(CASES).find_map(|seed| {
             let case = Case::new(function, settings::scale(), seed);
-            // Three does not divide the cycle of shapes, so each shape meets both kinds of queue.
-            let order = if seed % 3 == 0 { Order::OutOfOrder } else { Order::InOrder };
+            let order = Order::of_seed(seed);
             families.iter().find_map(|(family, target)| {
                 let queue = target.queue(order).expect("a queue");
                 let failure = case.check(&Library::Linked, &target.context, &queue).err()?;

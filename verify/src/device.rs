@@ -19,6 +19,13 @@ pub enum Order {
     OutOfOrder,
 }
 
+impl Order {
+    /// Three does not divide the cycle of shapes, so each shape meets both kinds of queue.
+    pub fn of_seed(seed: u64) -> Self {
+        if seed.is_multiple_of(3) { Self::OutOfOrder } else { Self::InOrder }
+    }
+}
+
 /// A device with a context of its own.
 pub struct Target {
     pub device: Device,

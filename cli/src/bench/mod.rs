@@ -1,0 +1,153 @@
+//! `oxblast bench`: the same work on the same data in each library, in one process.
+
+#[allow(unsafe_code)]
+mod cublas;
+#[allow(unsafe_code)]
+mod cuda;
+#[allow(unsafe_code)]
+mod openblas;
+#[allow(unsafe_code)]
+mod opencl;
+mod problem;
+mod report;
+mod spot_check;
+mod timing;
+mod workload;
+
+use anyhow::{Context, Result, bail};
+use oxblast_verify::{HostBuffer, Library, Target};
+use problem::Problem;
+use report::{Report, Row};
+use std::io::{Write, stdout};
+use std::{path::Path, path::PathBuf, time::Duration};
+use workload::Workload;
+
+#[derive(clap::Args)]
+#[command(after_help = workload::HELP)]
+pub struct Options {
+    /// What to time [default: a suite that suits the device]
+    #[arg(value_name = "WORKLOAD")]
+    workloads: Vec<Workload>,
+    /// Peers to leave out, with commas between
+    #[arg(long, value_name = "PEER", value_delimiter = ',')]
+    skip: Vec<Peer>,
+    /// The time to spend on each workload in each library
+    #[arg(long, default_value = "0.3", value_parser = seconds)]
+    seconds: Duration,
+    /// CLBlast's library [default: the system's]
+    #[arg(long, value_name = "PATH")]
+    clblast: Option<PathBuf>,
+    /// cuBLAS's library, which runs on CUDA's first device [default: the system's, on NVIDIA]
+    #[arg(long, value_name = "PATH")]
+    cublas: Option<PathBuf>,
+    /// OpenBLAS's library [default: the system's, on a CPU]
+    #[arg(long, value_name = "PATH")]
+    openblas: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Peer {
+    Clblast,
+    Cublas,
+    Openblas,
+}
+
+/// A library that can be timed.
+trait Contender {
+    fn name(&self) -> &'static str;
+    /// Gives the library its own copy of the problem's buffers.
+    fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Box<dyn Runner + 'a>>;
+}
+
+/// One problem in one library, ready to be called again and again.
+trait Runner {
+    /// Makes this many calls, and waits until their work is done.
+    fn run(&mut self, calls: u32) -> Result<()>;
+    fn output(&mut self) -> Result<HostBuffer>;
+    /// Puts back what the output held at first.
+    fn restore_output(&mut self) -> Result<()>;
+    /// Waits until the library has stopped using the cores.
+    fn settle(&self) {}
+}
+
+/// Returns whether oxblast gave a right result for every workload.
+pub fn run(options: &Options, device: Option<&str>, json: bool) -> Result<bool> {
+    openblas::configure();
+    let target = Target::open(device)?;
+    let contenders = contenders(options, &target)?;
+    let workloads = match options.workloads.as_slice() {
+        [] => Workload::suite(&target),
+        given => given.to_vec(),
+    };
+    let mut report = Report::new(&target, &workloads);
+    if !json {
+        report.write_heading(&mut stdout())?;
+    }
+    for workload in workloads {
+        let problem = Problem::new(workload);
+        let timings = timing::race(&contenders, &problem, options.seconds);
+        let row = Row::new(&problem, contenders.iter().map(|c| c.name()).zip(timings));
+        if !json {
+            report.write_row(&mut stdout(), &row)?;
+        }
+        report.workloads.push(row);
+    }
+    if json {
+        writeln!(stdout(), "{}", serde_json::to_string_pretty(&report)?)?;
+    }
+    Ok(report.workloads.iter().all(Row::oxblast_is_right))
+}
+
+/// oxblast, and then each peer that is wanted and present.
+fn contenders<'a>(options: &Options, target: &'a Target) -> Result<Vec<Box<dyn Contender + 'a>>> {
+    let is_nvidia = target.device.vendor()?.contains("NVIDIA");
+    let peers = [
+        (Peer::Clblast, &options.clblast, true, &["libclblast.so.1"][..]),
+        (Peer::Cublas, &options.cublas, is_nvidia, cublas::USUAL_PATHS),
+        (Peer::Openblas, &options.openblas, !target.is_gpu(), &["libopenblas.so.0"]),
+    ];
+    let mut contenders: Vec<Box<dyn Contender>> =
+        vec![Box::new(opencl::OnDevice::new("oxblast", Library::Linked, target)?)];
+    for (peer, path, suits_device, usual_paths) in peers {
+        if options.skip.contains(&peer) {
+            continue;
+        }
+        if let Some(path) = path {
+            let loaded = peer.load(path, target);
+            contenders.push(loaded.with_context(|| format!("cannot use {}", path.display()))?);
+        } else if suits_device {
+            match peer.load_first(usual_paths, target) {
+                Ok(contender) => contenders.push(contender),
+                Err(error) => eprintln!("oxblast: leaving out a peer: {error:#}"),
+            }
+        }
+    }
+    Ok(contenders)
+}
+
+impl Peer {
+    fn load<'a>(self, path: &Path, target: &'a Target) -> Result<Box<dyn Contender + 'a>> {
+        Ok(match self {
+            Self::Clblast => {
+                Box::new(opencl::OnDevice::new("CLBlast", Library::load_peer(path)?, target)?)
+            }
+            Self::Cublas => Box::new(cublas::Cublas::load(path)?),
+            Self::Openblas => Box::new(oxblast_verify::Cblas::load(path)?),
+        })
+    }
+
+    fn load_first<'a>(self, paths: &[&str], target: &'a Target) -> Result<Box<dyn Contender + 'a>> {
+        let mut reasons = Vec::new();
+        for path in paths {
+            match self.load(Path::new(path), target) {
+                Ok(contender) => return Ok(contender),
+                Err(error) => reasons.push(format!("{error:#}")),
+            }
+        }
+        bail!(reasons.join("; "))
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+}

@@ -1,0 +1,148 @@
+//! The results, as a table or as JSON.
+
+use super::{problem::Problem, timing::Timing, workload::Workload};
+use oxblast_verify::Target;
+use serde::Serialize;
+use std::io::{self, Write};
+
+#[derive(Serialize)]
+pub struct Report {
+    device: String,
+    driver: String,
+    pub workloads: Vec<Row>,
+    #[serde(skip)]
+    name_width: usize,
+}
+
+#[derive(Serialize)]
+pub struct Row {
+    workload: String,
+    /// The unit of each `rate`.
+    unit: &'static str,
+    /// oxblast comes first.
+    results: Vec<Entry>,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    library: &'static str,
+    #[serde(flatten)]
+    outcome: Outcome,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Outcome {
+    Timed {
+        seconds: f64,
+        rate: f64,
+        first_call_seconds: f64,
+        /// oxblast's speed over this peer's.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        ratio: Option<f64>,
+    },
+    Failed {
+        error: String,
+    },
+}
+
+impl Row {
+    pub fn new(
+        problem: &Problem,
+        timings: impl Iterator<Item = (&'static str, anyhow::Result<Timing>)>,
+    ) -> Self {
+        let (work, unit) = problem.work();
+        let mut results: Vec<Entry> = Vec::new();
+        for (library, timing) in timings {
+            let outcome = match timing {
+                Ok(Timing { first_call, per_call }) => Outcome::Timed {
+                    seconds: per_call,
+                    rate: work / per_call / 1e9,
+                    first_call_seconds: first_call.as_secs_f64(),
+                    ratio: results.first().and_then(Entry::seconds).map(|ours| per_call / ours),
+                },
+                Err(error) => Outcome::Failed { error: format!("{error:#}") },
+            };
+            results.push(Entry { library, outcome });
+        }
+        Self { workload: problem.workload.text.clone(), unit, results }
+    }
+
+    pub fn oxblast_is_right(&self) -> bool {
+        self.results[0].seconds().is_some()
+    }
+}
+
+impl Entry {
+    fn seconds(&self) -> Option<f64> {
+        match self.outcome {
+            Outcome::Timed { seconds, .. } => Some(seconds),
+            Outcome::Failed { .. } => None,
+        }
+    }
+}
+
+impl Report {
+    pub fn new(target: &Target, workloads: &[Workload]) -> Self {
+        let names = workloads.iter().map(|workload| workload.text.len());
+        Self {
+            device: target.name(),
+            driver: target.device.driver_version().unwrap_or_default(),
+            workloads: Vec::new(),
+            name_width: names.fold("workload".len(), usize::max),
+        }
+    }
+
+    pub fn write_heading(&self, out: &mut impl Write) -> io::Result<()> {
+        writeln!(
+            out,
+            "{}, driver {}; ratio is oxblast's speed over the peer's\n",
+            self.device, self.driver
+        )?;
+        self.write_line(
+            out,
+            "workload",
+            "library",
+            &figures("per call", "rate", "first call", "ratio"),
+        )
+    }
+
+    pub fn write_row(&self, out: &mut impl Write, row: &Row) -> io::Result<()> {
+        let mut name = row.workload.as_str();
+        for Entry { library, outcome } in &row.results {
+            let rest = match *outcome {
+                Outcome::Timed { seconds, rate, first_call_seconds, ratio } => figures(
+                    &duration(seconds),
+                    &format!("{rate:.1} {}", row.unit),
+                    &duration(first_call_seconds),
+                    &ratio.map(|ratio| format!("{ratio:.2}")).unwrap_or_default(),
+                ),
+                Outcome::Failed { ref error } => error.clone(),
+            };
+            self.write_line(out, std::mem::take(&mut name), library, &rest)?;
+        }
+        Ok(())
+    }
+
+    fn write_line(
+        &self,
+        out: &mut impl Write,
+        name: &str,
+        library: &str,
+        rest: &str,
+    ) -> io::Result<()> {
+        writeln!(out, "{name:width$}  {library:8}  {}", rest.trim_end(), width = self.name_width)
+    }
+}
+
+fn figures(per_call: &str, rate: &str, first_call: &str, ratio: &str) -> String {
+    format!("{per_call:>9}  {rate:>16}  {first_call:>10}  {ratio:>6}")
+}
+
+fn duration(seconds: f64) -> String {
+    match seconds {
+        1.0.. => format!("{seconds:.2} s"),
+        1e-3.. => format!("{:.2} ms", seconds * 1e3),
+        _ => format!("{:.1} µs", seconds * 1e6),
+    }
+}

@@ -1,0 +1,227 @@
+//! What to time, as it is written on the command line.
+
+use anyhow::{Context, Error, Result, bail, ensure};
+use oxblast_verify::{Function, Precision, Target, function};
+use std::str::FromStr;
+
+pub const HELP: &str = "\
+A workload is ROUTINE:SIZES, then any options, each after a colon.
+
+  Routine    s, d, c, z or h, and then       Sizes (one number stands for all)
+             gemm                            MxNxK
+             gemv, symm, trmm, trsm          MxN
+             syrk                            NxK
+             axpy, scal, copy, swap,         N
+             dot, nrm2, asum, amax
+
+  Options    n, t or c for each transpose    [default: n]
+             row, right, upper, unit         [default: column-major, left, lower, non-unit]
+             batch=COUNT                     a strided batch of GEMMs
+             offset=ELEMENTS                 where each operand starts in its buffer
+
+Example: oxblast bench sgemm:4096 sgemm:11008x12x4096:tn hgemm:64:batch=2048 dtrsm:2048:right
+
+Times are medians over batches of calls. The first call includes a compile, unless an earlier
+workload or a cache on disk has provided the kernel.";
+
+const GPU_SUITE: &str = "sgemm:100 sgemm:1024 sgemm:4096 sgemm:4095:tn sgemm:11008x12x4096:tn \
+    sgemm:96x96x131072 sgemm:64:batch=2048 dgemm:4096 hgemm:4096 cgemm:2048 zgemm:2048 sgemv:8192 \
+    sgemv:8192:t sdot:67108864 saxpy:67108864 ssyrk:4096 ssymm:4096 strmm:4096 strsm:4096";
+const CPU_SUITE: &str = "sgemm:100 sgemm:1024 sgemm:1023:tn sgemm:2048x12x2048:tn \
+    sgemm:64:batch=128 dgemm:768 sgemv:2048 sgemv:2048:t sdot:4194304 saxpy:4194304 ssyrk:768 \
+    ssymm:768 strmm:768 strsm:768";
+
+const ROUTINES: [&str; 14] = [
+    "Gemm", "Gemv", "Symm", "Trmm", "Trsm", "Syrk", "Axpy", "Scal", "Copy", "Swap", "Dot", "Nrm2",
+    "Asum", "Amax",
+];
+
+/// The peers count elements in 32-bit integers.
+const MOST_ELEMENTS: usize = i32::MAX as usize;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Transpose {
+    No,
+    Yes,
+    Conjugate,
+}
+
+#[derive(Clone)]
+pub struct Workload {
+    pub text: String,
+    /// One of `ROUTINES`, also where `function` is its batched or complex form.
+    pub routine: &'static str,
+    pub function: Function,
+    /// A size that the routine does not have is 1.
+    pub m: usize,
+    pub n: usize,
+    pub k: usize,
+    pub transposes: [Transpose; 2],
+    pub is_row_major: bool,
+    pub is_right: bool,
+    pub is_upper: bool,
+    pub is_unit: bool,
+    pub batch: usize,
+    pub offset: usize,
+}
+
+impl Workload {
+    pub fn suite(target: &Target) -> Vec<Self> {
+        let suite = if target.is_gpu() { GPU_SUITE } else { CPU_SUITE };
+        let workloads = suite.split(' ').map(|text| text.parse().expect("the suites are valid"));
+        workloads.filter(|workload: &Self| target.supports(workload.function.precision)).collect()
+    }
+
+    /// The rows and columns of an operand, before any transpose.
+    pub fn dimensions(&self, operand: &str) -> (usize, usize) {
+        let Self { m, n, k, .. } = *self;
+        let before = |which: usize, rows, columns| match self.transposes[which] {
+            Transpose::No => (rows, columns),
+            _ => (columns, rows),
+        };
+        match (self.routine, operand) {
+            ("Gemm", "a") => before(0, m, k),
+            ("Gemm", "b") => before(1, k, n),
+            ("Gemv", "x") => (before(0, m, n).1, 1),
+            ("Gemv", "y") => (before(0, m, n).0, 1),
+            ("Syrk", "a") => before(0, n, k),
+            ("Syrk", "c") => (n, n),
+            ("Symm" | "Trmm" | "Trsm", "a") => (self.order(), self.order()),
+            (_, "a" | "b" | "c") => (m, n),
+            (_, "x" | "y") => (n, 1),
+            _ => (1, 1),
+        }
+    }
+
+    /// The size of the square matrix in a routine with a side.
+    pub fn order(&self) -> usize {
+        if self.is_right { self.n } else { self.m }
+    }
+
+    fn has(&self, parameter: &str) -> bool {
+        self.function.parameter(parameter).is_some()
+    }
+
+    fn set_sizes(&mut self, text: &str) -> Result<()> {
+        let names: Vec<_> = ["m", "n", "k"].into_iter().filter(|name| self.has(name)).collect();
+        let sizes: Vec<usize> = text.split('x').map(positive).collect::<Result<_>>()?;
+        ensure!([1, names.len()].contains(&sizes.len()), "the sizes are {}", names.join(" x "));
+        for (name, &size) in names.into_iter().zip(sizes.iter().cycle()) {
+            match name {
+                "m" => self.m = size,
+                "n" => self.n = size,
+                _ => self.k = size,
+            }
+        }
+        Ok(())
+    }
+
+    fn set_option(&mut self, option: &str) -> Result<()> {
+        let transposes =
+            usize::from(self.has("a_transpose")) + usize::from(self.has("b_transpose"));
+        match option.split_once('=').unwrap_or((option, "")) {
+            ("row", "") if self.has("layout") => self.is_row_major = true,
+            ("right", "") if self.has("side") => self.is_right = true,
+            ("upper", "") if self.has("triangle") => self.is_upper = true,
+            ("unit", "") if self.has("diagonal") => self.is_unit = true,
+            ("offset", elements) => {
+                self.offset = elements.parse::<u32>().context("the offset")? as usize
+            }
+            ("batch", count) if self.routine == "Gemm" => {
+                self.batch = positive(count)?;
+                self.function = function("GemmStridedBatched", self.function.precision)
+                    .context("there is no batch in this precision")?;
+            }
+            (letters, "") if letters.len() == transposes => {
+                for (transpose, letter) in self.transposes.iter_mut().zip(letters.chars()) {
+                    *transpose = match letter {
+                        'n' => Transpose::No,
+                        't' => Transpose::Yes,
+                        'c' if self.routine != "Syrk" => Transpose::Conjugate,
+                        _ => bail!("`{letter}` is not a transpose of this routine"),
+                    };
+                }
+            }
+            _ => bail!("`{option}` is not an option of this routine"),
+        }
+        Ok(())
+    }
+}
+
+impl FromStr for Workload {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.to_lowercase();
+        let mut fields = text.split(':');
+        let (routine, function) =
+            fields.next().and_then(routine_and_function).context("no such routine")?;
+        let mut workload = Self {
+            text: text.clone(),
+            routine,
+            function,
+            m: 1,
+            n: 1,
+            k: 1,
+            transposes: [Transpose::No; 2],
+            is_row_major: false,
+            is_right: false,
+            is_upper: false,
+            is_unit: false,
+            batch: 1,
+            offset: 0,
+        };
+        workload.set_sizes(fields.next().context("the sizes are missing, as in sgemm:1024")?)?;
+        fields.try_for_each(|option| workload.set_option(option))?;
+        for operand in ["a", "b", "c", "x"].into_iter().filter(|operand| workload.has(operand)) {
+            let (rows, columns) = workload.dimensions(operand);
+            let elements = rows.saturating_mul(columns).saturating_mul(workload.batch);
+            ensure!(elements <= MOST_ELEMENTS, "{operand} would have 2^31 elements or more");
+        }
+        Ok(workload)
+    }
+}
+
+fn routine_and_function(name: &str) -> Option<(&'static str, Function)> {
+    let (letter, rest) = name.split_at_checked(1)?;
+    let precision: Precision = letter.parse().ok()?;
+    let routine = ROUTINES.into_iter().find(|routine| routine.eq_ignore_ascii_case(rest))?;
+    let in_table = if routine == "Dot" && precision.is_complex() { "Dotu" } else { routine };
+    Some((routine, function(in_table, precision)?))
+}
+
+fn positive(text: &str) -> Result<usize> {
+    text.parse()
+        .ok()
+        .filter(|&size| size > 0)
+        .with_context(|| format!("`{text}` is not a number above 0"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_sizes_and_options() {
+        let workload: Workload = "zgemm:3x4x5:cn:row:batch=7:offset=1".parse().unwrap();
+        assert_eq!(workload.function.name, "CLBlastZgemmStridedBatched");
+        assert_eq!(["a", "b", "c"].map(|name| workload.dimensions(name)), [(5, 3), (5, 4), (3, 4)]);
+        assert_eq!((workload.batch, workload.offset, workload.is_row_major), (7, 1, true));
+    }
+
+    #[test]
+    fn refuses_what_it_cannot_run() {
+        let texts = "gemm:8 sgemm sgemm:0 sgemm:8x8 sgemm:8:t sgemm:8:upper sdot:8:row htrsm:8 \
+                     csyrk:8:c sgemv:8:batch=2 sgemm:99999999999 é";
+        for text in texts.split(' ') {
+            assert!(text.parse::<Workload>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn the_suites_are_valid() {
+        for text in GPU_SUITE.split(' ').chain(CPU_SUITE.split(' ')) {
+            assert!(text.parse::<Workload>().is_ok(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! `oxblast check`: seeded cases of every routine against the host reference.
+
+use anyhow::{Result, ensure};
+use oxblast_verify::{Case, Function, Library, Order, Precision, Scale, Target, functions};
+use rayon::prelude::*;
+use serde::Serialize;
+use std::io::{Write, stdout};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Routines such as gemm or gemm_batched [default: all]
+    #[arg(value_name = "ROUTINE", value_parser = routine_name)]
+    routines: Vec<&'static str>,
+    /// Any of s, d, c, z and h, with commas between [default: all]
+    #[arg(long, value_delimiter = ',')]
+    precision: Vec<Precision>,
+    /// The sizes: tiny (for simulators), small, medium, or large (for GPUs)
+    #[arg(long, default_value_t = Scale::Small)]
+    scale: Scale,
+    /// Cases for each routine and precision; eight cover every kind of shape
+    #[arg(long, default_value_t = 16, value_parser = clap::value_parser!(u32).range(1..))]
+    cases: u32,
+    /// The seed of the first case; the others count up from it
+    #[arg(long, default_value_t = 0)]
+    seed: u32,
+    /// How many cases run at once [default: one for each core]
+    #[arg(long)]
+    threads: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct Report {
+    device: String,
+    scale: String,
+    seed: u32,
+    cases: u32,
+    results: Vec<Checked>,
+}
+
+/// The outcome for one routine in one precision.
+#[derive(Serialize)]
+struct Checked {
+    routine: String,
+    precision: char,
+    #[serde(flatten)]
+    verdict: Verdict,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "status", rename_all = "lowercase")]
+enum Verdict {
+    Passed,
+    /// The device lacks the precision.
+    Skipped,
+    /// The first case that failed.
+    Failed {
+        seed: u64,
+        case: String,
+        reason: String,
+    },
+}
+
+/// Returns whether nothing failed.
+pub fn run(options: &Options, device: Option<&str>, json: bool) -> Result<bool> {
+    let selected: Vec<Function> = functions().filter(|&f| options.selects(f)).collect();
+    ensure!(!selected.is_empty(), "none of these routines exists in these precisions");
+    let target = Target::open(device)?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.unwrap_or(0)).build()?;
+    let check = |&function: &Function| Checked {
+        routine: function.routine.snake_name(),
+        precision: function.precision.letter(),
+        verdict: verdict(function, options, &target),
+    };
+    // Functions differ a thousandfold in cost, so each is a task of its own.
+    let results = pool.install(|| selected.par_iter().with_max_len(1).map(check).collect());
+    let Options { scale, seed, cases, .. } = *options;
+    let report = Report { device: target.name(), scale: scale.to_string(), seed, cases, results };
+    if json {
+        writeln!(stdout(), "{}", serde_json::to_string_pretty(&report)?)?;
+    } else {
+        report.write_table(&mut stdout())?;
+    }
+    Ok(report.count("FAILED") == 0)
+}
+
+fn verdict(function: Function, options: &Options, target: &Target) -> Verdict {
+    if !target.supports(function.precision) {
+        return Verdict::Skipped;
+    }
+    let failure = (0..options.cases).into_par_iter().find_map_first(|count| {
+        let seed = u64::from(options.seed) + u64::from(count);
+        let case = Case::new(function, options.scale, seed);
+        let queue = target.queue(Order::of_seed(seed));
+        let failure =
+            queue.and_then(|queue| case.check(&Library::Linked, &target.context, &queue)).err()?;
+        Some(Verdict::Failed { seed, case: case.to_string(), reason: failure.to_string() })
+    });
+    failure.unwrap_or(Verdict::Passed)
+}
+
+fn routine_name(text: &str) -> Result<&'static str, String> {
+    let name = text.replace('_', "");
+    let found = functions().find(|function| function.routine.name.eq_ignore_ascii_case(&name));
+    found.map(|function| function.routine.name).ok_or_else(|| {
+        let mut names: Vec<_> = functions().map(|function| function.routine.snake_name()).collect();
+        names.dedup();
+        format!("the routines are {}", names.join(", "))
+    })
+}
+
+impl Options {
+    fn selects(&self, function: Function) -> bool {
+        (self.routines.is_empty() || self.routines.contains(&function.routine.name))
+            && (self.precision.is_empty() || self.precision.contains(&function.precision))
+    }
+}
+
+impl Verdict {
+    fn word(&self) -> &'static str {
+        match self {
+            Self::Passed => "ok",
+            Self::Skipped => "skipped",
+            Self::Failed { .. } => "FAILED",
+        }
+    }
+}
+
+impl Report {
+    fn count(&self, word: &str) -> usize {
+        self.results.iter().filter(|result| result.verdict.word() == word).count()
+    }
+
+    fn write_table(&self, out: &mut impl Write) -> Result<()> {
+        let Self { device, scale, seed, cases, results } = self;
+        writeln!(out, "{device}: {cases} {scale} cases each, from seed {seed}\n")?;
+        let line = |name: &str, cells: [String; 5]| {
+            let cells = cells.map(|cell| format!("{cell:9}")).concat();
+            format!("{name:22}{}", cells.trim_end())
+        };
+        writeln!(out, "{}", line("", Precision::ALL.map(|precision| precision.to_string())))?;
+        for row in results.chunk_by(|a, b| a.routine == b.routine) {
+            let cell = |precision: Precision| {
+                let result = row.iter().find(|result| result.precision == precision.letter());
+                result.map_or("-", |result| result.verdict.word()).to_owned()
+            };
+            writeln!(out, "{}", line(&row[0].routine, Precision::ALL.map(cell)))?;
+        }
+        for Checked { routine, precision, verdict } in results {
+            if let Verdict::Failed { seed, case, reason } = verdict {
+                writeln!(
+                    out,
+                    "\n{case}\n  {reason}\n  to repeat: oxblast check {routine} \
+                    --precision {precision} --scale {scale} --seed {seed} --cases 1"
+                )?;
+            }
+        }
+        let [passed, failed, skipped] = ["ok", "FAILED", "skipped"].map(|word| self.count(word));
+        let why = if skipped > 0 { " (the device has no double precision)" } else { "" };
+        Ok(writeln!(out, "\n{passed} passed, {failed} failed, {skipped} skipped{why}")?)
+    }
+}
