@@ -2,8 +2,11 @@
 //! and none of it needs a device.
 
 mod argument;
+pub mod extra;
 pub mod gemm;
 mod kernel;
+pub mod level3;
+mod panels;
 
 pub use argument::{Argument, Pass, Table};
 pub use kernel::{Kernel, Source};

@@ -1,12 +1,73 @@
-//! Not built yet: these return NotImplemented.
+//! The matrix routines beyond BLAS: copies and convolutions.
 
-macro_rules! pending {
-    ($($name:ident)*) => {$(
-        impl super::Routine for crate::arguments::$name {
-            fn plan(&self, _: &mut crate::plan::Plan) -> crate::error::Result<()> {
-                Err(crate::error::Error::OpenCl { call: stringify!($name), code: -1024 })
-            }
-        }
-    )*};
+use super::Routine;
+use crate::arguments::{Col2im, Convgemm, Im2col, Omatcopy};
+use crate::error::Result;
+use crate::plan::Plan;
+use crate::plan::extra::{self, Convolution};
+use crate::types::KernelMode;
+use crate::validate::convolution::{Axis, Geometry};
+use crate::validate::{self, Check};
+
+impl Routine for Omatcopy {
+    fn plan(&self, plan: &mut Plan) -> Result<()> {
+        let &Self { layout, m, n, alpha, .. } = self;
+        validate::sizes(&[("m", m), ("n", n)])?;
+        let check = Check::new(plan.precision);
+        let a = check.matrix(self.a, layout, m, n)?.op(self.a_transpose);
+        let b = check.matrix(self.b, layout, a.rows, a.cols)?;
+        extra::copy(plan, alpha, a, b);
+        Ok(())
+    }
 }
-pending!(Omatcopy Im2col Col2im Convgemm);
+
+/// The checked geometry of IM2COL, COL2IM or CONVGEMM, whose arguments have the same names.
+macro_rules! geometry {
+    ($call:ident) => {{
+        let &Self { channels, height, kernel_h, pad_h, stride_h, dilation_h, .. } = $call;
+        let &Self { kernel_mode, width, kernel_w, pad_w, stride_w, dilation_w, .. } = $call;
+        validate::sizes(&[("channels", channels), ("height", height), ("width", width)])?;
+        validate::sizes(&[("kernel_h", kernel_h), ("kernel_w", kernel_w)])?;
+        validate::sizes(&[("stride_h", stride_h), ("stride_w", stride_w)])?;
+        Geometry {
+            channels,
+            down: Axis::new("h", height, kernel_h, pad_h, stride_h, dilation_h)?,
+            across: Axis::new("w", width, kernel_w, pad_w, stride_w, dilation_w)?,
+            is_flipped: kernel_mode == KernelMode::Convolution,
+        }
+    }};
+}
+
+impl Routine for Im2col {
+    fn plan(&self, plan: &mut Plan) -> Result<()> {
+        let (check, geometry) = (Check::new(plan.precision), geometry!(self));
+        let image = check.rows(self.im, 1, geometry.image_size())?;
+        let unfolded = check.rows(self.col, geometry.patch_size(), geometry.outputs())?;
+        extra::unfold(plan, geometry, image, [0, 0], unfolded);
+        Ok(())
+    }
+}
+
+impl Routine for Col2im {
+    fn plan(&self, plan: &mut Plan) -> Result<()> {
+        let (check, geometry) = (Check::new(plan.precision), geometry!(self));
+        let unfolded = check.rows(self.col, geometry.patch_size(), geometry.outputs())?;
+        let image = check.array(self.im, geometry.image_size())?;
+        extra::fold(plan, geometry, unfolded, image);
+        Ok(())
+    }
+}
+
+impl Routine for Convgemm {
+    fn plan(&self, plan: &mut Plan) -> Result<()> {
+        let &Self { num_kernels, batch_count, .. } = self;
+        validate::batch_count(batch_count)?;
+        validate::sizes(&[("num_kernels", num_kernels)])?;
+        let (check, geometry) = (Check::new(plan.precision), geometry!(self));
+        let images = check.rows(self.im, batch_count, geometry.image_size())?;
+        let kernels = check.rows(self.kernel, num_kernels, geometry.patch_size())?;
+        let planes = batch_count.saturating_mul(num_kernels);
+        let results = check.rows(self.result, planes, geometry.outputs())?;
+        extra::convolve(plan, Convolution { geometry, images, kernels, results })
+    }
+}

@@ -1,12 +1,89 @@
-//! Not built yet: these return NotImplemented.
+//! Level 3 besides GEMM. A side or a transpose only changes the views.
 
-macro_rules! pending {
-    ($($name:ident)*) => {$(
-        impl super::Routine for crate::arguments::$name {
-            fn plan(&self, _: &mut crate::plan::Plan) -> crate::error::Result<()> {
-                Err(crate::error::Error::OpenCl { call: stringify!($name), code: -1024 })
+use super::Routine;
+use crate::arguments::{Hemm, Her2k, Herk, Symm, Syr2k, Syrk, Trmm, Trsm};
+use crate::error::Result;
+use crate::plan::Plan;
+use crate::plan::gemm::{Product, gemm};
+use crate::plan::level3::{self, RankUpdate, Triangular};
+use crate::types::{Side, Transpose};
+use crate::validate::{self, Check};
+use crate::view::Mirror;
+
+/// SYMM or HEMM, whose arguments have the same names.
+macro_rules! mirrored_product {
+    ($routine:ty, $mirror:expr) => {
+        impl Routine for $routine {
+            fn plan(&self, plan: &mut Plan) -> Result<()> {
+                let &Self { layout, side, triangle, m, n, alpha, beta, .. } = self;
+                let (check, order) = (Check::new(plan.precision), order_of_a(side, m, n)?);
+                let a = check.matrix(self.a, layout, order, order)?.triangle(triangle, $mirror);
+                let b = check.matrix(self.b, layout, m, n)?;
+                let c = check.matrix(self.c, layout, m, n)?;
+                let (a, b) = if side == Side::Left { (a, b) } else { (b, a) };
+                gemm(plan, Product { alpha, a, b, beta, c })
             }
         }
-    )*};
+    };
 }
-pending!(Symm Hemm Syrk Herk Syr2k Her2k Trmm Trsm);
+
+mirrored_product!(Symm, Mirror::Symmetric);
+mirrored_product!(Hemm, Mirror::Hermitian);
+
+/// An update of a triangle by the factors that are named, which `$add` plans.
+macro_rules! rank_update {
+    ($routine:ty, $mirror:expr, $transpose:ident, $add:path, $($factor:ident),+) => {
+        impl Routine for $routine {
+            fn plan(&self, plan: &mut Plan) -> Result<()> {
+                let &Self { layout, triangle, n, k, alpha, beta, .. } = self;
+                validate::sizes(&[("n", n), ("k", k)])?;
+                let (check, op) = (Check::new(plan.precision), allowed(self.$transpose, $mirror));
+                $(let $factor = check.op_matrix(self.$factor, layout, op, n, k)?;)+
+                let c = check.matrix(self.c, layout, n, n)?.triangle(triangle, $mirror);
+                $add(plan, RankUpdate { alpha, beta, c }, $($factor),+)
+            }
+        }
+    };
+}
+
+rank_update!(Syrk, Mirror::Symmetric, a_transpose, level3::rank_k, a);
+rank_update!(Herk, Mirror::Hermitian, a_transpose, level3::rank_k, a);
+rank_update!(Syr2k, Mirror::Symmetric, ab_transpose, level3::rank_2k, a, b);
+rank_update!(Her2k, Mirror::Hermitian, ab_transpose, level3::rank_2k, a, b);
+
+/// TRMM or TRSM, which `$add` plans for the left side.
+macro_rules! triangular {
+    ($routine:ty, $add:path) => {
+        impl Routine for $routine {
+            fn plan(&self, plan: &mut Plan) -> Result<()> {
+                let &Self { layout, side, triangle, diagonal, m, n, alpha, .. } = self;
+                let (check, order) = (Check::new(plan.precision), order_of_a(side, m, n)?);
+                let a = check.matrix(self.a, layout, order, order)?;
+                let a = a.triangular(triangle, diagonal).op(self.a_transpose);
+                let b = check.matrix(self.b, layout, m, n)?;
+                // B A is the transpose of A^T B^T.
+                let (a, b) =
+                    if side == Side::Left { (a, b) } else { (a.transpose(), b.transpose()) };
+                $add(plan, Triangular { alpha, a, b })
+            }
+        }
+    };
+}
+
+triangular!(Trmm, level3::multiply);
+triangular!(Trsm, level3::solve);
+
+/// The size of a square A that stands on `side` of an `m` by `n` matrix.
+fn order_of_a(side: Side, m: usize, n: usize) -> Result<usize> {
+    validate::sizes(&[("m", m), ("n", n)])?;
+    Ok(if side == Side::Left { m } else { n })
+}
+
+/// BLAS allows only the transpose that goes with C's symmetry. CLBlast takes the other to mean it.
+fn allowed(transpose: Transpose, mirror: Mirror) -> Transpose {
+    match (transpose, mirror) {
+        (Transpose::No, _) => Transpose::No,
+        (_, Mirror::Hermitian) => Transpose::Conjugate,
+        _ => Transpose::Yes,
+    }
+}

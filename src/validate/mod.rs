@@ -1,6 +1,8 @@
 //! Turns raw operands into views, with checked arithmetic. The order of the checks is CLBlast's:
 //! an operand's step, then its buffer, then its extent.
 
+pub mod convolution;
+
 use crate::arguments::{RawArray, RawBuffer, RawMatrix, RawVector};
 use crate::error::{Error, Result};
 use crate::types::{Layout, Precision, Transpose};

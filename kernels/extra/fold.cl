@@ -1,0 +1,36 @@
+// Adds an unfolded image to the pixels that it was taken from. Each pixel gathers its own terms in
+// a fixed order, so every run gives the same bits. A work-item takes RUN_COLS pixels.
+
+// The output at which a tap lies on a pixel, or -1 if there is none.
+INLINE index output_over(Axis axis, index tap, index pixel) {
+  const index distance = pixel - first_pixel(axis, tap);
+  if (distance < 0) return -1;
+  const index output = axis.stride == 1 ? distance : distance / axis.stride;
+  return output * axis.stride == distance && output < axis.outputs ? output : -1;
+}
+
+INLINE value gather(value sum, Matrix unfolded, Axis down, Axis across, Place pixel) {
+  for (index tap_y = 0; tap_y < down.taps; tap_y++) {
+    const index y = output_over(down, tap_y, pixel.y);
+    if (y < 0) continue;
+    for (index tap_x = 0; tap_x < across.taps; tap_x++) {
+      const index x = output_over(across, tap_x, pixel.x);
+      const index row = (pixel.plane * down.taps + tap_y) * across.taps + tap_x;
+      if (x >= 0) sum += load(strided_address(unfolded, row, y * across.outputs + x));
+    }
+  }
+  return sum;
+}
+
+KERNEL fold(const index tasks, AXIS(down), AXIS(across), MATRIX(unfolded), VECTOR(image)) {
+  const Axis down = AXIS_OF(down), across = AXIS_OF(across);
+  const Vector image = VECTOR_OF(image);
+  FOR_EACH_TASK(task) {
+    const index first = (task * GROUP_SIZE + ITEM) * RUN_COLS;
+    Place pixel = place_at(first, down.pixels, across.pixels);
+    for (index i = first; i < min(first + RUN_COLS, image.length); i++) {
+      vector_set(image, i, gather(vector_at(image, i), MATRIX_OF(unfolded), down, across, pixel));
+      pixel = next_place(pixel, down.pixels, across.pixels);
+    }
+  }
+}

@@ -1,0 +1,52 @@
+//! Copies of dense matrices, which may scale, transpose and conjugate.
+
+use crate::plan::kernel::source;
+use crate::plan::{Plan, Source};
+use crate::types::Scalar;
+use crate::view::Matrix;
+
+static COPY_MATRIX: Source = source!("copy_matrix": "common/share.cl", "extra/copy_matrix.cl");
+
+/// Gives each work-item of a GPU several loads to wait for at once.
+const TILE_BYTES: usize = 8 << 10;
+
+/// B = alpha A. A zero alpha leaves A unread.
+pub fn copy(plan: &mut Plan, alpha: Scalar, a: Matrix, b: Matrix) {
+    let (a, b) = if b.row_step == 1 { (a, b) } else { (a.transpose(), b.transpose()) };
+    let bytes = TILE_BYTES.min(plan.profile.facts.local_memory_bytes / 2);
+    let size = 1 << (bytes / plan.precision.value_bytes()).ilog2();
+    let [rows, cols] = tile_sides(size, a);
+    let kernel = plan.kernel(&COPY_MATRIX).define("TILE_SIZE", size);
+    let tasks = b.rows.div_ceil(rows) * b.cols.div_ceil(cols);
+    let tiling = [rows, cols].map(|side| side.ilog2() as usize);
+    plan.launch(kernel, tasks, &[&alpha, &a, &b, &tiling]);
+}
+
+/// Fills a matrix with zeros, without reading it.
+pub fn clear(plan: &mut Plan, matrix: Matrix) {
+    copy(plan, Scalar::ZERO, matrix, matrix);
+}
+
+/// The rows and columns of a tile of `size` elements, for a copy of A into a column-major matrix.
+fn tile_sides(size: usize, a: Matrix) -> [usize; 2] {
+    // A transposing copy needs long lines both ways, and a straight one only along the columns.
+    let cols = if a.row_step == 1 { 1 } else { 1 << (size.ilog2() / 2) };
+    let rows = (size / a.cols.next_power_of_two().min(cols)).min(a.rows.next_power_of_two());
+    [rows, size / rows]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::view::Memory;
+
+    #[test]
+    fn tiles_follow_the_layout_and_the_shape() {
+        let matrix = |rows, cols| Matrix::column_major(Memory::Scratch, 0, rows, cols, rows);
+        assert_eq!(tile_sides(1024, matrix(5000, 5000)), [1024, 1]);
+        assert_eq!(tile_sides(1024, matrix(3, 5000)), [4, 256]);
+        assert_eq!(tile_sides(1024, matrix(5000, 5000).transpose()), [32, 32]);
+        assert_eq!(tile_sides(1024, matrix(3, 5000).transpose()), [256, 4]);
+        assert_eq!(tile_sides(1024, matrix(5000, 3).transpose()), [4, 256]);
+    }
+}

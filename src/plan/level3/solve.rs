@@ -1,0 +1,95 @@
+//! Triangular solves by substitution. Halving leaves nearly all of the work to large products, and
+//! the rest to a kernel that solves with one block of the diagonal.
+
+use super::Triangular;
+use crate::error::Result;
+use crate::plan::gemm::{Product, gemm};
+use crate::plan::kernel::source;
+use crate::plan::{Plan, Source, extra};
+use crate::types::Scalar;
+
+static SOLVE_BLOCK: Source =
+    source!("solve_block": "common/divide.cl", "common/share.cl", "level3/solve_block.cl");
+
+/// The part of B that a work-group solves at a time. It is narrow, so that a few thousand
+/// right-hand sides spread over the largest GPU.
+#[derive(Clone, Copy)]
+struct Tile {
+    rows: usize,
+    cols: usize,
+}
+
+/// The fastest comes first, and the last fits the 1 KiB of local memory that every device has.
+const TILES: [Tile; 5] = [
+    Tile { rows: 64, cols: 32 },
+    Tile { rows: 64, cols: 16 },
+    Tile { rows: 32, cols: 16 },
+    Tile { rows: 16, cols: 8 },
+    Tile { rows: 4, cols: 4 },
+];
+
+impl Tile {
+    fn best(plan: &Plan) -> Self {
+        // Holds a block of A and a tile of B, each with a column of padding.
+        let bytes =
+            |tile: &Self| tile.rows * (tile.rows + tile.cols + 2) * plan.precision.value_bytes();
+        let fitting =
+            TILES.into_iter().find(|tile| bytes(tile) < plan.profile.facts.local_memory_bytes);
+        fitting.unwrap_or(TILES[TILES.len() - 1])
+    }
+}
+
+/// Solves A X = alpha B, and leaves X in B.
+pub fn solve(plan: &mut Plan, system: Triangular) -> Result<()> {
+    if system.alpha == Scalar::ZERO {
+        extra::clear(plan, system.b);
+        return Ok(());
+    }
+    solve_in_halves(plan, system, Tile::best(plan))
+}
+
+fn solve_in_halves(plan: &mut Plan, system: Triangular, tile: Tile) -> Result<()> {
+    let Triangular { alpha, a, b } = system;
+    if a.rows <= tile.rows {
+        let kernel = plan.kernel(&SOLVE_BLOCK).define("ROWS", tile.rows).define("COLS", tile.cols);
+        plan.launch(kernel, b.cols.div_ceil(tile.cols), &[&alpha, &a, &b]);
+        return Ok(());
+    }
+    // A cut at a power of two keeps every product aligned, and all but the last rows in whole tiles.
+    let cut = a.rows.next_power_of_two() / 2;
+    let (top, bottom) = (0..cut, cut..a.rows);
+    let (first, second) = if a.above == 0 { (top, bottom) } else { (bottom, top) };
+    let coupling = a.block(second.clone(), first.clone());
+    let [first, second] = [(first, alpha), (second, Scalar::ONE)].map(|(rows, alpha)| Triangular {
+        alpha,
+        a: a.block(rows.clone(), rows.clone()),
+        b: b.block(rows, 0..b.cols),
+    });
+
+    solve_in_halves(plan, first, tile)?;
+    gemm(plan, Product { alpha: -Scalar::ONE, a: coupling, b: first.b, beta: alpha, c: second.b })?;
+    solve_in_halves(plan, second, tile)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::profile::Profile;
+    use crate::types::{Diagonal, Precision, Triangle};
+    use crate::view::{Matrix, Memory};
+
+    #[test]
+    fn each_block_of_the_diagonal_is_one_launch_over_nearly_all_of_a_gpu() {
+        for (triangle, order) in [(Triangle::Lower, 4096), (Triangle::Upper, 4001)] {
+            let b = Matrix::column_major(Memory::Caller(0), 0, order, order, order);
+            let a = b.triangular(triangle, Diagonal::NonUnit);
+            let mut plan = Plan::new(Profile::test_gpu(), Precision::Single);
+            solve(&mut plan, Triangular { alpha: Scalar::ONE, a, b }).unwrap();
+
+            plan.launches.retain(|launch| launch.kernel.source == &SOLVE_BLOCK);
+            assert_eq!(plan.launches.len(), order.div_ceil(64));
+            let units = plan.profile.facts.compute_units;
+            assert!(plan.launches.iter().all(|launch| launch.groups > units * 9 / 10));
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Matrices in scratch, and how work of any size is cut into panels that fit there.
+
+use std::ops::Range;
+
+use super::Plan;
+use crate::view::{Matrix, Memory};
+
+/// What stays free for the products that read a panel.
+const RESERVED_BYTES: usize = 56 << 20;
+/// Lines start at multiples of this many elements, so that GEMM may load them in vectors.
+const LINE_ALIGNMENT: usize = 8;
+/// Shorter lines are not padded, so that padding adds less than an eighth to a panel.
+const SHORTEST_PADDED_LINE: usize = 8 * LINE_ALIGNMENT;
+/// Panels end where GEMM's tiles do.
+const TILE_SIDE: usize = 128;
+
+impl Plan {
+    /// How many elements the panels that exist at one time may have together.
+    pub(super) fn panel_capacity(&self) -> usize {
+        (self.scratch_left() - RESERVED_BYTES) / 9 * 8 / self.precision.element_bytes()
+    }
+
+    /// Lends a dense matrix in scratch to the launches that `add` adds. It is row-major if `like`
+    /// is, since copies are fastest between matrices of one layout.
+    pub(super) fn with_panel<T>(
+        &mut self,
+        [rows, cols]: [usize; 2],
+        like: Matrix,
+        add: impl FnOnce(&mut Self, Matrix) -> T,
+    ) -> T {
+        let is_row_major = like.col_step == 1;
+        let (length, lines) = if is_row_major { (cols, rows) } else { (rows, cols) };
+        let alignment = if length < SHORTEST_PADDED_LINE { 1 } else { LINE_ALIGNMENT };
+        let (ld, bytes) = (length.next_multiple_of(alignment), self.precision.element_bytes());
+        self.with_scratch(ld * lines * bytes, |plan, scratch| {
+            let offset = scratch.byte_offset / bytes;
+            let panel = Matrix::column_major(Memory::Scratch, offset, length, lines, ld);
+            add(plan, if is_row_major { panel.transpose() } else { panel })
+        })
+    }
+}
+
+/// Cuts `0..length` into few pieces of like size, none longer than `limit`.
+pub(super) fn pieces(length: usize, limit: usize) -> impl Iterator<Item = Range<usize>> + Clone {
+    let unit = if limit < length && limit >= TILE_SIDE { TILE_SIDE } else { 1 };
+    let count = length.div_ceil(limit / unit * unit);
+    let size = length.div_ceil(count).next_multiple_of(unit);
+    (0..length).step_by(size).map(move |start| start..length.min(start + size))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pieces_cover_the_length_within_the_limit() {
+        for length in [1, 127, 128, 1000, 4097] {
+            for limit in [1, 100, 128, 300, 1000, 5000] {
+                assert!(pieces(length, limit).flatten().eq(0..length));
+                assert!(pieces(length, limit).all(|piece| piece.len() <= limit));
+            }
+        }
+    }
+
+    #[test]
+    fn pieces_are_whole_tiles_and_of_like_size() {
+        assert!(pieces(4100, 4096).eq([0..2176, 2176..4100]));
+    }
+}
