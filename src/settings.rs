@@ -14,8 +14,11 @@ pub enum Family {
     Cpu,
 }
 
+#[derive(Default)]
 pub struct Settings {
     pub forced_family: Option<Family>,
+    /// Counts through the GPU family's ways to do a GEMM, so that each can be checked.
+    pub forced_gemm_variant: Option<usize>,
     pub build_options: String,
     /// `None` if binaries are not to be kept on disk.
     pub cache_folder: Option<PathBuf>,
@@ -25,6 +28,7 @@ impl Settings {
     pub fn from_environment() -> Result<Self> {
         Ok(Self {
             forced_family: forced_family()?,
+            forced_gemm_variant: number("OXBLAST_GEMM_VARIANT")?,
             build_options: text("CLBLAST_BUILD_OPTIONS").unwrap_or_default(),
             cache_folder: cache_folder(),
         })
@@ -46,6 +50,15 @@ fn forced_family() -> Result<Option<Family>> {
             "OXBLAST_KERNELS is {value:?}, and must be auto, gpu or cpu"
         ))),
     }
+}
+
+fn number(name: &str) -> Result<Option<usize>> {
+    let parse = |value: String| {
+        value.parse().map_err(|_| {
+            Error::InvalidValue(format!("{name} is {value:?}, and must be a whole number"))
+        })
+    };
+    text(name).map(parse).transpose()
 }
 
 fn cache_folder() -> Option<PathBuf> {

@@ -1,5 +1,5 @@
 // How work is shared out. A launch is a number of tasks, each for one work-group of GROUP_SIZE
-// work-items. There may be more or fewer work-groups than tasks.
+// work-items. There is a work-group for each task, unless GROUPS fixes their number.
 
 // Wide enough for any element of any buffer.
 typedef long index;
@@ -11,12 +11,13 @@ typedef long index;
 // A kernel's first parameter is always `const index tasks`.
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
 
-#ifndef GROUPS
-#define GROUPS get_num_groups(0)
-#endif
-
 // All work-items of a group take the same turns, so the body may hold barriers.
+#ifdef GROUPS
 #define FOR_EACH_TASK(task) for (index task = get_group_id(0); task < tasks; task += GROUPS)
+#else
+// A loop that is known to run once costs no registers.
+#define FOR_EACH_TASK(task) for (index task = get_group_id(0), once = 1; once; once = 0)
+#endif
 
 // This work-item's number in its group.
 #define ITEM (GROUP_SIZE == 1 ? 0 : (int)get_local_id(0))

@@ -30,13 +30,6 @@ INLINE Product product_of(Matrix a, Matrix b, Matrix c, value alpha, value beta,
   return product;
 }
 
-// The same matrix, in a form from which the compiler sees that it has no structure.
-INLINE Matrix known_dense(Matrix x) {
-  x.below = x.above = LONG_MAX;
-  x.traits &= CONJUGATED;
-  return x;
-}
-
 typedef struct {
   index first, end;
 } Range;
@@ -48,11 +41,8 @@ INLINE Range intersect(Range x, Range y) {
 
 // The depths at which some rows of an operand can be other than zero.
 INLINE Range nonzero_depths(Matrix x, index row, index rows) {
-  Range depths = {0, x.cols};
-  if (x.traits & MIRRORED) return depths;
-  if (x.below == 0) depths.first = row;
-  if (x.above == 0) depths.end = min(depths.end, row + rows);
-  return depths;
+  const Range all = {0, x.cols}, stored = {row - x.below, row + rows + x.above};
+  return x.traits & MIRRORED ? all : intersect(all, stored);
 }
 
 // The depths that add to a block of C. There are none if alpha is 0, so A and B are not read.

@@ -55,3 +55,10 @@ INLINE Task task_at(Tiling tiling, uint number) {
   task.tile = tile_at(tiling, number);
   return task;
 }
+
+// The depths that a task multiplies. There are none if its tile lies outside the triangle of C.
+INLINE Range depths_of_task(Product p, Task task, int rows, int cols) {
+  const Range none = {0, 0};
+  if (!is_wanted_block(p.c, task.tile.row, rows, task.tile.col, cols)) return none;
+  return intersect(task.depths, depths_of(p, task.tile.row, rows, task.tile.col, cols));
+}

@@ -30,7 +30,7 @@ pub struct Station {
 impl Station {
     pub(super) fn new(context: Context, device: Device) -> Result<Self> {
         let settings = Settings::from_environment()?;
-        let profile = Profile::new(device.facts()?, settings.forced_family);
+        let profile = Profile::new(device.facts()?, &settings);
         trace!("device {:#x} in context {:#x}: {profile:?}", device.address(), context.address());
         Ok(Self {
             programs: Mutex::default(),

@@ -74,11 +74,13 @@ impl Plan {
 
     /// Adds a launch of `tasks` pieces of work, each for one work-group. The kernel gets their
     /// number as its first argument, and then `passed`.
-    fn launch(&mut self, kernel: Kernel, tasks: usize, passed: &[&dyn Pass]) {
+    fn launch(&mut self, mut kernel: Kernel, tasks: usize, passed: &[&dyn Pass]) {
+        assert!(tasks > 0, "a launch has work");
         let mut arguments = Vec::with_capacity(2 * passed.len());
         tasks.pass(kernel.precision, &mut arguments);
         passed.iter().for_each(|argument| argument.pass(kernel.precision, &mut arguments));
-        let groups = kernel.groups.unwrap_or(tasks.clamp(1, MAX_GROUPS));
+        kernel.groups = kernel.groups.or((tasks > MAX_GROUPS).then_some(MAX_GROUPS));
+        let groups = kernel.groups.unwrap_or(tasks);
         self.launches.push(Launch { kernel, groups, arguments });
     }
 

@@ -3,7 +3,7 @@
 pub mod overrides;
 pub mod tile_shapes;
 
-use crate::settings::Family;
+use crate::settings::{Family, Settings};
 use crate::types::Precision;
 
 /// Larger work-groups gain nothing in these kernels, and many GPUs stop here.
@@ -30,18 +30,20 @@ pub struct Profile {
     /// The work-group size to use where a kernel has no reason for another: a power of two, and
     /// 1 in the CPU family.
     pub group_size: usize,
+    pub forced_gemm_variant: Option<usize>,
 }
 
 impl Profile {
-    pub fn new(facts: Facts, forced_family: Option<Family>) -> Self {
+    pub fn new(facts: Facts, settings: &Settings) -> Self {
         // A CPU driver without vectors of its own, such as llvmpipe, vectorises across work-items.
         let natural =
             if facts.is_cpu && facts.float_lanes >= 4 { Family::Cpu } else { Family::Gpu };
-        let family = forced_family.unwrap_or(natural);
+        let family = settings.forced_family.unwrap_or(natural);
         let mut profile = Self {
             facts,
             family,
             group_size: if family == Family::Cpu { 1 } else { LARGEST_GROUP },
+            forced_gemm_variant: settings.forced_gemm_variant,
         };
         // Leaves each work-item room for two of the widest values.
         profile.limit_groups(facts.max_group_size.min(facts.local_memory_bytes / 32));
@@ -75,13 +77,13 @@ impl Profile {
             has_double: true,
             nvidia_capability: None,
         };
-        Self::new(facts, None)
+        Self::new(facts, &Settings::default())
     }
 
     pub fn test_cpu() -> Self {
         Self::new(
             Facts { is_cpu: true, compute_units: 16, float_lanes: 8, ..Self::test_gpu().facts },
-            None,
+            &Settings::default(),
         )
     }
 }

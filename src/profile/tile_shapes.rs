@@ -30,17 +30,27 @@ const fn shape(
     TileShape { tile, item, run, resident, multiply_adds_per_ns: speed, lone_slowdown: lone }
 }
 
+// The speeds are those of an H100. Only their ratios matter, and those hold roughly elsewhere.
 const FOUR_BYTES: &[TileShape] = &[
-    shape([128, 128, 16], [8, 8], 4, 2, 170.0, 1.15),
-    shape([64, 64, 16], [4, 4], 4, 4, 120.0, 1.6),
-    shape([16, 16, 32], [2, 2], 2, 12, 45.0, 4.0),
+    shape([128, 128, 16], [8, 8], 4, 1, 193.0, 1.0),
+    shape([128, 64, 16], [8, 8], 4, 3, 186.0, 1.08),
+    shape([64, 64, 16], [8, 4], 4, 5, 160.0, 1.45),
+    shape([32, 32, 32], [4, 4], 4, 10, 115.0, 2.2),
+    shape([128, 32, 32], [8, 4], 4, 4, 135.0, 1.5),
+    shape([32, 128, 32], [4, 8], 4, 4, 135.0, 1.5),
+    shape([128, 16, 32], [4, 4], 4, 4, 88.0, 1.6),
+    shape([16, 128, 32], [4, 4], 4, 4, 88.0, 1.6),
 ];
 
-const EIGHT_BYTES: &[TileShape] =
-    &[shape([64, 64, 8], [4, 4], 2, 2, 80.0, 1.2), shape([16, 16, 16], [2, 2], 2, 12, 25.0, 4.0)];
+const EIGHT_BYTES: &[TileShape] = &[
+    shape([64, 64, 8], [8, 4], 2, 3, 120.0, 1.4),
+    shape([32, 32, 16], [4, 4], 2, 8, 90.0, 2.2),
+    shape([128, 8, 16], [4, 2], 2, 4, 35.0, 1.6),
+    shape([8, 128, 16], [2, 4], 2, 4, 35.0, 1.6),
+];
 
 const SIXTEEN_BYTES: &[TileShape] =
-    &[shape([64, 32, 8], [4, 2], 1, 2, 80.0, 1.2), shape([16, 16, 16], [2, 2], 1, 8, 40.0, 4.0)];
+    &[shape([64, 32, 8], [4, 4], 1, 2, 90.0, 1.2), shape([16, 16, 16], [2, 2], 1, 8, 50.0, 3.0)];
 
 /// The shapes that fit the device. There is always one.
 pub fn tile_shapes(profile: &Profile, precision: Precision) -> impl Iterator<Item = TileShape> {
@@ -54,14 +64,15 @@ pub fn tile_shapes(profile: &Profile, precision: Precision) -> impl Iterator<Ite
         shape.group_size() <= group_size
             && shape.local_values() * precision.value_bytes() <= local_bytes
     };
-    let last_resort = (!shapes.iter().any(fits)).then(|| smallest(group_size));
+    let last_resort =
+        (!shapes.iter().any(fits)).then(|| smallest(group_size, shapes[0].run.min(2)));
     shapes.iter().copied().filter(fits).chain(last_resort)
 }
 
 /// Needs one work-item and the 1 KiB of local memory that every device has, and uses more if it can.
-fn smallest(group_size: usize) -> TileShape {
+fn smallest(group_size: usize, run: usize) -> TileShape {
     let side = if group_size >= 4 { 4 } else { 2 };
-    shape([side, side, 4], [2, 2], 2, 8, 5.0, 4.0)
+    shape([side, side, 4], [2, 2], run, 8, 5.0, 4.0)
 }
 
 impl TileShape {
@@ -69,9 +80,9 @@ impl TileShape {
         self.tile[0] / self.item[0] * (self.tile[1] / self.item[1])
     }
 
-    /// `LOCAL_SIZE` in `kernels/gemm/tiled.cl`.
+    /// Two stages, as `kernels/gemm/tiled_feed.cl` lays them out.
     fn local_values(&self) -> usize {
         let [rows, cols, depths] = self.tile;
-        (2 * depths * (rows + cols + 2 * self.run)).max(self.group_size() * self.item[0])
+        2 * depths * (rows + cols + 2 * self.run)
     }
 }

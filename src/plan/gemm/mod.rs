@@ -1,6 +1,8 @@
 //! Matrix products, which all of level 3 comes down to.
 
 mod blocked;
+mod expand;
+mod gpu;
 mod tiled;
 mod tiles;
 
@@ -12,7 +14,7 @@ use crate::view::Matrix;
 
 /// C = alpha A B + beta C, with sums in fp32 for half.
 ///
-/// A or B may be triangular, symmetric or Hermitian. If C is a triangle, only that is computed, and
+/// One of the three may have structure, unless it is in a batch. If C is a triangle, only that is computed, and
 /// a Hermitian one gets a real diagonal. None may be packed or a band, and C is not conjugated.
 /// A zero alpha leaves A and B unread, and a zero beta C.
 #[derive(Clone, Copy)]
@@ -51,13 +53,14 @@ pub fn gemm(plan: &mut Plan, product: Product) -> Result<()> {
 pub fn batched(plan: &mut Plan, product: Product, batch: Batch) -> Result<()> {
     let problem = Problem::new(plan, product, batch);
     match plan.profile.family {
-        Family::Gpu => tiled::plan(plan, &problem)?,
+        Family::Gpu => expand::in_plain_parts(plan, problem, &gpu::plan)?,
         Family::Cpu => blocked::plan(plan, &problem),
     }
     Ok(())
 }
 
 /// A batch as `kernels/gemm/product.cl` takes it: C is column-major, and B is transposed.
+#[derive(Clone, Copy)]
 struct Problem {
     alpha: Scalar,
     beta: Scalar,
@@ -123,6 +126,20 @@ impl Problem {
     fn depth(&self) -> usize {
         self.a.cols
     }
+
+    /// Whether the lines of A and B are made of whole, aligned runs of so many elements.
+    fn is_aligned(&self, run: usize) -> bool {
+        [self.a, self.b].iter().zip(self.offset_bits).all(|(x, offset_bits)| {
+            let (length, step) =
+                if lines_are_rows(x) { (x.cols, x.row_step) } else { (x.rows, x.col_step) };
+            (x.offset | offset_bits | length | step).is_multiple_of(run)
+        })
+    }
+}
+
+/// Whether an operand is contiguous along the depth.
+fn lines_are_rows(operand: &Matrix) -> bool {
+    operand.row_step != 1
 }
 
 /// As `PRODUCT`.

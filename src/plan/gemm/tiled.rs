@@ -1,29 +1,48 @@
-//! GEMM on a GPU of any vendor: picks the tile shape, and how each operand is read.
+//! The portable GPU kernel: what a tile shape costs, and how the operands are read.
 
-use super::Problem;
-use super::tiles::{TileCost, Tiling};
-use crate::error::{Error, Result};
+use super::tiles::TileCost;
+use super::{Problem, lines_are_rows};
 use crate::plan::kernel::source;
-use crate::plan::{Plan, Source};
-use crate::profile::tile_shapes::{TileShape, tile_shapes};
-use crate::view::Matrix;
+use crate::plan::{Kernel, Plan, Source};
+use crate::profile::tile_shapes::TileShape;
+use crate::types::Precision;
 
-static TILED: Source = source!("gemm_tiled": "gemm/product.cl", "gemm/tiles.cl", "gemm/tiled_feed.cl", "gemm/tiled.cl");
+static TILED: Source = source!("gemm_tiled":
+    "gemm/product.cl", "gemm/tiles.cl", "gemm/tiled_seat.cl", "gemm/tiled_feed.cl",
+    "gemm/tiled_pipeline.cl", "gemm/tiled_store.cl", "gemm/tiled.cl");
 
-pub(super) fn plan(plan: &mut Plan, problem: &Problem) -> Result<()> {
-    let candidates = tile_shapes(&plan.profile, plan.precision)
-        .map(|shape| (shape, Tiling::best(plan, problem, cost(plan, shape))));
-    let fastest = candidates.min_by(|(_, x), (_, y)| x.seconds.total_cmp(&y.seconds));
-    let (shape, tiling) =
-        fastest.ok_or_else(|| Error::Internal("no tile fits the device".to_owned()))?;
+static TILED_ASYNC: Source = source!("gemm_tiled_async":
+    "gemm/product.cl", "gemm/tiles.cl", "gemm/tiled_seat.cl", "gemm/tiled_feed.cl",
+    "gemm/tiled_pipeline_nvidia.cl", "gemm/tiled_store.cl", "gemm/tiled.cl");
 
-    let Problem { a, b, c, offset_bits, .. } = problem;
-    // One variant serves both operands being aligned, and one all other cases.
-    let is_aligned =
-        is_aligned(a, offset_bits[0], shape.run) && is_aligned(b, offset_bits[1], shape.run);
-    let width = if is_aligned { shape.run } else { 1 };
-    let kernel = plan
-        .kernel(&TILED)
+/// Starting and storing a tile take about as long as this many depths.
+const OVERHEAD_DEPTHS: usize = 40;
+
+pub(super) fn cost(plan: &Plan, problem: &Problem, shape: TileShape) -> TileCost {
+    let [rows, cols, depth_step] = shape.tile;
+    let multiply_adds = (rows * cols * plan.precision.parts().pow(2)) as f64;
+    // Without registers for the steps in flight, a second work-group fits.
+    let resident =
+        if is_async(plan, problem, shape) { shape.resident.max(2) } else { shape.resident };
+    let seconds_per_depth = multiply_adds / (shape.multiply_adds_per_ns * 1e9);
+    let lone_seconds_per_depth = seconds_per_depth * shape.lone_slowdown;
+    TileCost {
+        rows,
+        cols,
+        depth_step,
+        resident,
+        seconds_per_depth,
+        lone_seconds_per_depth,
+        overhead_depths: OVERHEAD_DEPTHS,
+    }
+}
+
+pub(super) fn kernel(plan: &Plan, problem: &Problem, shape: TileShape) -> Kernel {
+    let is_aligned = problem.is_aligned(shape.run);
+    let (a_rows, b_rows) = (lines_are_rows(&problem.a), lines_are_rows(&problem.b));
+    // Longer reads along the depth collide in local memory, which pays only if both operands need them.
+    let depth_span: usize = if is_aligned && a_rows && b_rows { 16 } else { 8 };
+    plan.kernel(if is_async(plan, problem, shape) { &TILED_ASYNC } else { &TILED })
         .with_group_size(shape.group_size())
         .define("TILE_M", shape.tile[0])
         .define("TILE_N", shape.tile[1])
@@ -32,48 +51,15 @@ pub(super) fn plan(plan: &mut Plan, problem: &Problem) -> Result<()> {
         .define("ITEM_N", shape.item[1])
         .define("RUN", shape.run)
         .define("RUN_REALS", shape.run * plan.precision.parts())
-        .define("A_LINES_ARE_ROWS", lines_are_rows(a))
-        .define("B_LINES_ARE_ROWS", lines_are_rows(b))
-        .define("A_WIDTH", width)
-        .define("B_WIDTH", width)
-        .define("A_STRUCTURED", !a.is_dense())
-        .define("B_STRUCTURED", !b.is_dense())
-        .define("C_STRUCTURED", !c.is_dense())
-        .define("K_SPAN", 8usize)
-        .define("FETCH_SLACK", 2usize)
-        .define("FAST_PATH", true)
-        .define("ZORDER", true)
-        .define("ORDER", 0usize)
-        .define("PIPELINE", true)
-        .define("LOOP", true);
-    tiling.launch(plan, problem, kernel)
+        .define("A_LINES_ARE_ROWS", a_rows)
+        .define("B_LINES_ARE_ROWS", b_rows)
+        .define("WIDTH", if is_aligned { shape.run } else { 1 })
+        .define("DEPTH_SPAN", depth_span)
 }
 
-fn cost(plan: &Plan, shape: TileShape) -> TileCost {
-    let [rows, cols, depth_step] = shape.tile;
-    let work = (rows * cols * plan.precision.parts().pow(2)) as f64;
-    let seconds_per_depth = work / (shape.multiply_adds_per_ns * 1e9);
-    TileCost {
-        rows,
-        cols,
-        depth_step,
-        resident: shape.resident,
-        seconds_per_depth,
-        lone_seconds_per_depth: seconds_per_depth * shape.lone_slowdown,
-        overhead_depths: 48,
-    }
-}
-
-fn lines_are_rows(operand: &Matrix) -> bool {
-    operand.row_step != 1
-}
-
-/// Whether the operand's lines are made of whole, aligned runs.
-fn is_aligned(operand: &Matrix, offset_bits: usize, run: usize) -> bool {
-    let (length, step) = if lines_are_rows(operand) {
-        (operand.cols, operand.row_step)
-    } else {
-        (operand.rows, operand.col_step)
-    };
-    (operand.offset | offset_bits | length | step).is_multiple_of(run)
+fn is_async(plan: &Plan, problem: &Problem, shape: TileShape) -> bool {
+    plan.profile.facts.nvidia_capability >= Some(80)
+        && plan.precision == Precision::Single
+        && shape.tile[2] == 16
+        && !problem.is_aligned(shape.run)
 }

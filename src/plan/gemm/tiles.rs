@@ -14,7 +14,7 @@ const MAX_TILES: usize = i32::MAX as usize;
 /// Partial sums are a small part of the scratch cap, and stay in a large GPU's cache.
 const MAX_PARTIAL_BYTES: usize = 32 << 20;
 /// What slicing costs before it gains anything: a second launch.
-const SLICING_SECONDS: f64 = 4e-6;
+const SLICING_SECONDS: f64 = 7e-6;
 /// How fast one compute unit writes partial sums and reads them back.
 const PARTIAL_BYTES_PER_SECOND: f64 = 8e9;
 
@@ -73,7 +73,9 @@ impl Tiling {
         let (down, across) =
             (problem.c.rows.div_ceil(tile.rows), problem.c.cols.div_ceil(tile.cols));
         let tiles = (down * across).saturating_mul(problem.count);
-        let seconds = tile.seconds(tiles, depth, units);
+        // The tiles outside a triangle end at once.
+        let busy_tiles = if problem.c.is_dense() { tiles } else { (tiles + down.max(across)) / 2 };
+        let seconds = tile.seconds(busy_tiles, depth, units);
         let mut best = Self {
             tile,
             down,
@@ -87,7 +89,7 @@ impl Tiling {
 
         let round = units * tile.resident;
         let (whole, sliced) = (tiles / round * round, tiles % round);
-        if sliced == 0 {
+        if sliced == 0 || seconds < SLICING_SECONDS || (whole > 0 && busy_tiles < tiles) {
             return best;
         }
         let slice_bytes = sliced * tile.rows * tile.cols * plan.precision.value_bytes();
@@ -98,7 +100,7 @@ impl Tiling {
             let slice_depth = depth.div_ceil(count).next_multiple_of(tile.depth_step);
             let slices = depth.div_ceil(slice_depth);
             let seconds = tile.seconds(whole, depth, units)
-                + tile.seconds(sliced * slices, slice_depth, units)
+                + tile.seconds(sliced.min(busy_tiles) * slices, slice_depth, units)
                 + SLICING_SECONDS
                 + (slices * slice_bytes) as f64 / (PARTIAL_BYTES_PER_SECOND * units as f64);
             if seconds < best.seconds {

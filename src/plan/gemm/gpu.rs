@@ -1,0 +1,76 @@
+//! GEMM on a GPU: estimates the time of every kernel that could do it, and takes the fastest.
+
+use super::tiles::Tiling;
+use super::{Problem, tiled};
+use crate::error::Result;
+use crate::plan::kernel::source;
+use crate::plan::{Plan, Source};
+use crate::profile::tile_shapes::{TileShape, tile_shapes};
+
+static DIRECT: Source = source!("gemm_direct": "gemm/product.cl", "gemm/direct.cl");
+
+/// Work that takes no longer than its launch is not worth choosing a kernel for.
+const LAUNCH_SECONDS: f64 = 5e-6;
+/// What the direct kernel takes for a depth while it waits for memory, and when it is busy.
+const DIRECT_SECONDS_PER_DEPTH: f64 = 40e-9;
+const DIRECT_MULTIPLY_ADDS_PER_SECOND: f64 = 12e9;
+/// Small work-groups spread a small problem over many compute units.
+const DIRECT_GROUP_SIZE: usize = 64;
+
+#[derive(Clone, Copy, Debug)]
+enum Candidate {
+    Direct { seconds: f64 },
+    Tiled(TileShape, Tiling),
+}
+
+pub(super) fn plan(plan: &mut Plan, problem: &Problem) -> Result<()> {
+    match choose(plan, problem) {
+        Candidate::Direct { .. } => {
+            let group_size = plan.profile.group_size.min(DIRECT_GROUP_SIZE);
+            let elements = problem.c.rows * problem.c.cols * problem.count;
+            let kernel = plan.kernel(&DIRECT).with_group_size(group_size);
+            plan.launch(kernel, elements.div_ceil(group_size), &[problem, &elements]);
+            Ok(())
+        }
+        Candidate::Tiled(shape, tiling) => {
+            tiling.launch(plan, problem, tiled::kernel(plan, problem, shape))
+        }
+    }
+}
+
+fn choose(plan: &Plan, problem: &Problem) -> Candidate {
+    let direct = direct(plan, problem);
+    let forced = plan.profile.forced_gemm_variant;
+    if let (Some(direct), None) =
+        (direct.filter(|direct| direct.seconds() < LAUNCH_SECONDS), forced)
+    {
+        return direct;
+    }
+    let tiled = tile_shapes(&plan.profile, plan.precision).map(|shape| {
+        Candidate::Tiled(shape, Tiling::best(plan, problem, tiled::cost(plan, problem, shape)))
+    });
+    let candidates: Vec<Candidate> = tiled.chain(direct).collect();
+    let fastest = candidates.iter().min_by(|x, y| x.seconds().total_cmp(&y.seconds()));
+    forced.map_or(*fastest.expect("some tile shape always fits"), |number| {
+        candidates[number % candidates.len()]
+    })
+}
+
+fn direct(plan: &Plan, problem: &Problem) -> Option<Candidate> {
+    let elements = (problem.c.rows * problem.c.cols).checked_mul(problem.count)?;
+    // The kernel counts in 32 bits.
+    i32::try_from(elements.max(problem.depth())).ok()?;
+    let multiply_adds = elements as f64 * plan.precision.parts() as f64;
+    let busy =
+        multiply_adds / (DIRECT_MULTIPLY_ADDS_PER_SECOND * plan.profile.facts.compute_units as f64);
+    Some(Candidate::Direct { seconds: problem.depth() as f64 * busy.max(DIRECT_SECONDS_PER_DEPTH) })
+}
+
+impl Candidate {
+    fn seconds(&self) -> f64 {
+        match self {
+            Self::Direct { seconds } => *seconds,
+            Self::Tiled(_, tiling) => tiling.seconds,
+        }
+    }
+}
