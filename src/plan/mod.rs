@@ -5,6 +5,7 @@ mod argument;
 pub mod extra;
 pub mod gemm;
 mod kernel;
+pub mod level1;
 pub mod level3;
 mod panels;
 

@@ -28,6 +28,13 @@ pub fn batch_count(given: usize) -> Result<()> {
     }
 }
 
+/// Refuses a vector whose last index does not fit the 32-bit result of AMAX and its kin.
+pub fn indexable(n: usize) -> Result<()> {
+    u32::try_from(n - 1).map(drop).map_err(|_| {
+        Error::InvalidDimension(format!("n is {n}, and a 32-bit index allows 2^32 at most"))
+    })
+}
+
 /// Checks operands whose elements have one size.
 #[derive(Clone, Copy)]
 pub struct Check {

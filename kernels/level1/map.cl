@@ -1,0 +1,83 @@
+// Every routine that works element by element. It writes y, from x and y and perhaps a third
+// vector. A task is `span` consecutive elements of one pair of vectors.
+
+// As `Operation` in src/plan/level1/map.rs. Only the first two write x as well.
+enum Operation { SWAP, ROTATE, COPY, ADD, MULTIPLY, SCALE, CLEAR };
+
+// One pair of vectors in a batch.
+typedef struct {
+  value alpha, unused;
+  index x_offset, y_offset;
+} Member;
+
+// The matrix that ROTATE applies to (x, y), row by row. ROTM's five parameters begin with a flag
+// that tells which entries they give.
+#define NO_ROTATION -2
+INLINE real4 modified_rotation(real flag, Vector parameters) {
+  const bool has_diagonal = flag != 0, has_others = flag <= 0;
+  return (real4)(has_diagonal ? real_part(vector_at(parameters, 1)) : 1,
+                 has_others ? real_part(vector_at(parameters, 3)) : 1,
+                 has_others ? real_part(vector_at(parameters, 2)) : -1,
+                 has_diagonal ? real_part(vector_at(parameters, 4)) : 1);
+}
+
+// All operations share their loads and stores, which are most of the code to compile.
+INLINE void map_pack(int operation, Share share, value alpha, value beta, real4 rotation, Vector x,
+                     Vector y, Vector factor) {
+  const bool writes_x = operation <= ROTATE, reads_x = operation < SCALE;
+  const bool reads_y = operation == MULTIPLY ? !is_zero(beta)
+                                             : operation != COPY && operation != CLEAR;
+  Stored from_x = padding_of(0), from_y = padding_of(0);
+  if (reads_x) from_x = load_stored(x, share, PAD_WITH_ZERO);
+  if (reads_y) from_y = load_stored(y, share, PAD_WITH_ZERO);
+
+  // SWAP and COPY move bits, and so keep those of a NaN.
+  Stored to_x = from_y, to_y = from_x;
+  if (operation == ADD) {
+    to_y = narrow_pack(pack_scale(alpha, widen_pack(from_x)) + widen_pack(from_y));
+  } else if (operation == SCALE) {
+    to_y = narrow_pack(pack_scale(alpha, widen_pack(from_y)));
+  } else if (operation == MULTIPLY) {
+    const pack product = pack_multiply(widen_pack(from_x), load_pack(factor, share));
+    to_y = narrow_pack(pack_scale(alpha, product) + pack_scale(beta, widen_pack(from_y)));
+  } else if (operation == ROTATE && !IS_HALF && !IS_COMPLEX) {
+    to_x = narrow_pack(rotation.s0 * widen_pack(from_x) + rotation.s1 * widen_pack(from_y));
+    to_y = narrow_pack(rotation.s2 * widen_pack(from_x) + rotation.s3 * widen_pack(from_y));
+  }
+  if (writes_x) store_stored(x, share, to_x);
+  store_stored(y, share, to_y);
+}
+
+// `third` is MULTIPLY's other factor, or ROTM's parameters. ROT has its cosine and sine in alpha
+// and beta. `members` is read only if `member_tasks`, the tasks for each of them, is not 0.
+KERNEL level1_map(const index tasks, const index operation, const index span, const value alpha,
+                  const value beta, VECTOR(x), VECTOR(y), VECTOR(third), const int has_third,
+                  global const Member *members, const index member_tasks) {
+  const Vector third = VECTOR_OF(third);
+  real4 rotation = (real4)(real_part(alpha), real_part(beta), -real_part(beta), real_part(alpha));
+  if (operation == ROTATE && has_third) {
+    const real flag = real_part(vector_at(third, 0));
+    if (flag == NO_ROTATION) return;
+    rotation = modified_rotation(flag, third);
+  }
+
+  FOR_EACH_TASK(task) {
+    Vector x = VECTOR_OF(x), y = VECTOR_OF(y);
+    value own_alpha = alpha;
+    index start = task * span;
+    if (member_tasks != 0) {
+      const index member = task / member_tasks;
+      x.data += members[member].x_offset;
+      y.data += members[member].y_offset;
+      own_alpha = members[member].alpha;
+      start -= member * member_tasks * span;
+    }
+    const index end = min(start + span, y.length);
+    const bool by_chunks = has_chunks(x, start) && has_chunks(y, start) &&
+                           (operation != MULTIPLY || has_chunks(third, start));
+    DO_NOT_UNROLL for (index first = start; first < end; first += GROUP_SIZE * PACK) {
+      const Share share = share_of(first, end, GROUP_SIZE, by_chunks);
+      map_pack(operation, share, own_alpha, beta, rotation, x, y, third);
+    }
+  }
+}
