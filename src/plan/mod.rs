@@ -6,6 +6,7 @@ pub mod extra;
 pub mod gemm;
 mod kernel;
 pub mod level1;
+pub mod level2;
 pub mod level3;
 mod panels;
 

@@ -1,12 +1,144 @@
-//! Not built yet: these return NotImplemented.
+//! Level 2. Its 25 routines are products, solves and updates, on matrices of different storage.
 
-macro_rules! pending {
-    ($($name:ident)*) => {$(
-        impl super::Routine for crate::arguments::$name {
-            fn plan(&self, _: &mut crate::plan::Plan) -> crate::error::Result<()> {
-                Err(crate::error::Error::OpenCl { call: stringify!($name), code: -1024 })
+use super::Routine;
+use crate::arguments::{
+    Gbmv, Gemv, Ger, Gerc, Geru, Hbmv, Hemv, Her, Her2, Hpmv, Hpr, Hpr2, RawVector, Sbmv, Spmv,
+    Spr, Spr2, Symv, Syr, Syr2, Tbmv, Tbsv, Tpmv, Tpsv, Trmv, Trsv,
+};
+use crate::error::Result;
+use crate::plan::Plan;
+use crate::plan::level2::update::{Term, update};
+use crate::plan::level2::{product, triangular};
+use crate::types::{Layout, Scalar, Triangle};
+use crate::validate::{self, Check, Storage};
+use crate::view::{Matrix, Mirror, Vector};
+
+impl Routine for Gemv {
+    fn plan(&self, plan: &mut Plan) -> Result<()> {
+        let &Self { layout, m, n, .. } = self;
+        validate::sizes(&[("m", m), ("n", n)])?;
+        let a = Check::new(plan.precision).matrix(self.a, layout, m, n)?;
+        multiply(plan, self.alpha, a.op(self.a_transpose), self.x, self.beta, self.y)
+    }
+}
+
+impl Routine for Gbmv {
+    fn plan(&self, plan: &mut Plan) -> Result<()> {
+        let &Self { layout, m, n, kl, ku, .. } = self;
+        validate::sizes(&[("m", m), ("n", n)])?;
+        let a = Check::new(plan.precision).band(self.a, layout, [m, n], [kl, ku])?;
+        multiply(plan, self.alpha, a.op(self.a_transpose), self.x, self.beta, self.y)
+    }
+}
+
+// In the macros below, `Band(a, k)` names a storage and the routine's fields that describe it.
+
+macro_rules! mirrored_products {
+    ($mirror:ident: $($routine:ident $storage:ident($($field:ident),+)),+) => {$(
+        impl Routine for $routine {
+            fn plan(&self, plan: &mut Plan) -> Result<()> {
+                let storage = Storage::$storage($(self.$field),+);
+                let a = triangle(plan, storage, self.layout, self.triangle, self.n)?;
+                let a = Matrix { mirror: Mirror::$mirror, ..a };
+                multiply(plan, self.alpha, a, self.x, self.beta, self.y)
             }
         }
-    )*};
+    )+};
 }
-pending!(Gemv Gbmv Hemv Hbmv Hpmv Symv Sbmv Spmv Trmv Tbmv Tpmv Trsv Tbsv Tpsv Ger Geru Gerc Her Hpr Her2 Hpr2 Syr Spr Syr2 Spr2);
+
+mirrored_products!(Symmetric: Symv Full(a), Sbmv Band(a, k), Spmv Packed(ap));
+mirrored_products!(Hermitian: Hemv Full(a), Hbmv Band(a, k), Hpmv Packed(ap));
+
+macro_rules! triangular_routines {
+    ($work:ident: $($routine:ident $storage:ident($($field:ident),+)),+) => {$(
+        impl Routine for $routine {
+            fn plan(&self, plan: &mut Plan) -> Result<()> {
+                let storage = Storage::$storage($(self.$field),+);
+                let a = triangle(plan, storage, self.layout, self.triangle, self.n)?;
+                let a = a.triangular(self.triangle, self.diagonal).op(self.a_transpose);
+                let x = Check::new(plan.precision).vector(self.x, self.n)?;
+                triangular::$work(plan, a, x);
+                Ok(())
+            }
+        }
+    )+};
+}
+
+triangular_routines!(multiply: Trmv Full(a), Tbmv Band(a, k), Tpmv Packed(ap));
+triangular_routines!(solve: Trsv Full(a), Tbsv Band(a, k), Tpsv Packed(ap));
+
+macro_rules! general_updates {
+    ($($routine:ident conjugated: $conjugated:literal),+) => {$(
+        impl Routine for $routine {
+            fn plan(&self, plan: &mut Plan) -> Result<()> {
+                let &Self { layout, m, n, alpha, .. } = self;
+                validate::sizes(&[("m", m), ("n", n)])?;
+                let check = Check::new(plan.precision);
+                let a = check.matrix(self.a, layout, m, n)?;
+                let (x, y) = (check.vector(self.x, m)?, check.vector(self.y, n)?);
+                let y = Vector { conjugated: $conjugated, ..y };
+                update(plan, a, Term { alpha, x, y }, None);
+                Ok(())
+            }
+        }
+    )+};
+}
+
+general_updates!(Ger conjugated: false, Geru conjugated: false, Gerc conjugated: true);
+
+macro_rules! mirrored_updates {
+    ($mirror:ident by $vectors:tt: $($routine:ident $storage:ident($field:ident)),+) => {$(
+        mirrored_updates!($mirror $vectors $routine $storage $field);
+    )+};
+    ($mirror:ident [$($vector:ident),+] $routine:ident $storage:ident $field:ident) => {
+        impl Routine for $routine {
+            fn plan(&self, plan: &mut Plan) -> Result<()> {
+                let storage = Storage::$storage(self.$field);
+                let a = triangle(plan, storage, self.layout, self.triangle, self.n)?;
+                let a = Matrix { mirror: Mirror::$mirror, ..a };
+                update_mirrored(plan, a, self.alpha, &[$(self.$vector),+])
+            }
+        }
+    };
+}
+
+mirrored_updates!(Symmetric by [x]: Syr Full(a), Spr Packed(ap));
+mirrored_updates!(Hermitian by [x]: Her Full(a), Hpr Packed(ap));
+mirrored_updates!(Symmetric by [x, y]: Syr2 Full(a), Spr2 Packed(ap));
+mirrored_updates!(Hermitian by [x, y]: Her2 Full(a), Hpr2 Packed(ap));
+
+fn triangle(
+    plan: &Plan,
+    storage: Storage,
+    layout: Layout,
+    triangle: Triangle,
+    n: usize,
+) -> Result<Matrix> {
+    validate::sizes(&[("n", n)])?;
+    Check::new(plan.precision).triangle(storage, layout, triangle, n)
+}
+
+fn multiply(
+    plan: &mut Plan,
+    alpha: Scalar,
+    a: Matrix,
+    x: RawVector,
+    beta: Scalar,
+    y: RawVector,
+) -> Result<()> {
+    let check = Check::new(plan.precision);
+    let (x, y) = (check.vector(x, a.cols)?, check.vector(y, a.rows)?);
+    product::multiply(plan, alpha, a, x, beta, y);
+    Ok(())
+}
+
+/// Adds alpha x x' for one vector. For two it adds alpha x y', and the mirror image of that.
+fn update_mirrored(plan: &mut Plan, a: Matrix, alpha: Scalar, vectors: &[RawVector]) -> Result<()> {
+    let vector = |raw: &RawVector| Check::new(plan.precision).vector(*raw, a.rows);
+    let (x, y) = (vector(&vectors[0])?, vectors.get(1).map(vector).transpose()?);
+    let conjugated = a.mirror == Mirror::Hermitian;
+    let term = Term { alpha, x, y: Vector { conjugated, ..y.unwrap_or(x) } };
+    let image = if conjugated { term.transpose().conjugate() } else { term.transpose() };
+    update(plan, a, term, y.map(|_| image));
+    Ok(())
+}

@@ -2,6 +2,9 @@
 //! an operand's step, then its buffer, then its extent.
 
 pub mod convolution;
+mod storage;
+
+pub use storage::Storage;
 
 use crate::arguments::{RawArray, RawBuffer, RawMatrix, RawVector};
 use crate::error::{Error, Result};

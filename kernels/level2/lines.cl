@@ -1,0 +1,63 @@
+// The stored part of a matrix's rows and columns, whatever its storage.
+
+// Consecutive rows, or columns.
+typedef struct {
+  index first, end;
+} Stretch;
+
+INLINE index length_of(Stretch stretch) { return stretch.end - stretch.first; }
+INLINE bool contains(Stretch stretch, index i) { return stretch.first <= i && i < stretch.end; }
+
+// One of the equal parts that a stretch is cut into. The last may be shorter.
+INLINE Stretch part_of(Stretch whole, index length, index number) {
+  const index first = whole.first + number * length;
+  const Stretch part = {first, min(first + length, whole.end)};
+  return part;
+}
+
+INLINE Stretch stored_cols(Matrix a, index i, Stretch cols) {
+  const Stretch stored = {max(cols.first, i - a.below), min(cols.end, i + a.above + 1)};
+  return stored;
+}
+
+INLINE Stretch stored_rows(Matrix a, index j, Stretch rows) {
+  const Stretch stored = {max(rows.first, j - a.above), min(rows.end, j + a.below + 1)};
+  return stored;
+}
+
+// Whether neighbours in memory are in one column, not in one row. As in src/plan/level2/mod.rs.
+INLINE bool lines_are_columns(Matrix a) {
+  return a.row_step == 1 && (a.col_step != 1 || a.rows >= a.cols);
+}
+
+// Of a matrix that stores one triangle.
+INLINE Matrix without_diagonal(Matrix a) {
+  if (a.below == 0) {
+    a.below = -1;
+  } else {
+    a.above = -1;
+  }
+  return a;
+}
+
+// A matrix is the sum of one or two pieces whose elements are just what memory holds, and of its
+// diagonal if that is apart.
+INLINE bool has_diagonal_apart(Matrix a) { return (a.traits & (UNIT_DIAGONAL | MIRRORED)) != 0; }
+INLINE int piece_count(Matrix a) { return a.traits & MIRRORED ? 2 : 1; }
+
+INLINE Matrix piece_of(Matrix a, int piece) {
+  if (has_diagonal_apart(a)) a = without_diagonal(a);
+  if (piece == 0) return a;
+  a.traits ^= PACKED_BY_ROWS;
+  return mirror_image(a);
+}
+
+// What a diagonal that is apart adds to row i of the product of some columns with x.
+INLINE value diagonal_term(Matrix a, Vector x, index i, Stretch cols) {
+  if (!has_diagonal_apart(a) || !contains(cols, i)) return ZERO;
+  return scale(matrix_at(a, i, i), vector_at(x, i));
+}
+
+INLINE value as_seen_in(Matrix a, value stored) {
+  return a.traits & CONJUGATED ? conjugate(stored) : stored;
+}

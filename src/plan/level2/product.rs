@@ -1,0 +1,95 @@
+//! Products of a matrix and a vector: picks the kernel, and launches it once or twice.
+
+use std::ops::Range;
+
+use super::lines_are_columns;
+use super::tiling::{CPU_BLOCK_ROWS, Tiling};
+use crate::plan::kernel::source;
+use crate::plan::level1::map;
+use crate::plan::{Kernel, Pass, Plan, Source};
+use crate::settings::Family;
+use crate::types::Scalar;
+use crate::view::{Matrix, Packing, Vector};
+
+static DENSE_COLUMNS: Source = source!("level2_dense_columns":
+    "level1/chunk.cl", "level2/lines.cl", "level2/lanes.cl", "level2/dense.cl",
+    "level2/dense_columns.cl", "level2/product.cl");
+static DENSE_ROWS: Source = source!("level2_dense_rows":
+    "level1/chunk.cl", "level2/lines.cl", "level2/lanes.cl", "level2/dense.cl",
+    "level2/dense_rows.cl", "level2/product.cl");
+static STRUCTURED: Source = source!("level2_structured":
+    "level2/lines.cl", "level2/lanes.cl", "level2/structured.cl", "level2/product.cl");
+static BY_LINES: Source = source!("level2_by_lines":
+    "level1/chunk.cl", "level1/pack.cl", "level1/share.cl", "level2/lines.cl", "level2/lanes.cl",
+    "level2/by_lines.cl", "level2/product.cl");
+
+/// y = alpha A x + beta y, with sums in fp32 for half. A zero alpha leaves A and x unread, and a
+/// zero beta y.
+pub fn multiply(plan: &mut Plan, alpha: Scalar, a: Matrix, x: Vector, beta: Scalar, y: Vector) {
+    if alpha == Scalar::ZERO {
+        return map::scale_or_clear(plan, beta, y);
+    }
+    Product { alpha, a, x, beta, y, rows: 0..a.rows, cols: 0..a.cols }.add_to(plan);
+}
+
+/// `multiply` for a window of A, which unlike a block may be of any storage and lie anywhere.
+/// x has an element for each column of A, and y for each row of the window.
+pub(super) struct Product {
+    pub alpha: Scalar,
+    pub a: Matrix,
+    pub x: Vector,
+    pub beta: Scalar,
+    pub y: Vector,
+    pub rows: Range<usize>,
+    pub cols: Range<usize>,
+}
+
+impl Product {
+    pub fn add_to(&self, plan: &mut Plan) {
+        let (kernel, tiling) = self.choose(plan);
+        if tiling.slices == 1 {
+            // y stands in for the scratch that is not needed.
+            return self.launch(plan, kernel, tiling, &[&self.y.memory, &0, &0]);
+        }
+        let bytes = tiling.slices * self.rows.len() * plan.precision.value_bytes();
+        plan.with_scratch(bytes, |plan, partials| {
+            self.launch(plan, kernel.clone(), tiling, &[&partials, &0]);
+            let merging = tiling.for_merging(plan.profile.group_size);
+            self.launch(plan, kernel, merging, &[&partials, &tiling.slices]);
+        });
+    }
+
+    fn choose(&self, plan: &Plan) -> (Kernel, Tiling) {
+        let (rows, cols) = (self.rows.len(), self.cols.len());
+        let width = cols.min(self.a.below + self.a.above + 1);
+        if plan.profile.family == Family::Cpu {
+            let kernel = plan.kernel(&BY_LINES).define("MAX_BLOCK_ROWS", CPU_BLOCK_ROWS);
+            (kernel, Tiling::by_lines(plan, rows, cols, width, self.is_dense()))
+        } else if !self.is_dense() {
+            (plan.kernel(&STRUCTURED), Tiling::structured(plan, rows, cols, width))
+        } else if lines_are_columns(&self.a) {
+            (plan.kernel(&DENSE_COLUMNS), Tiling::dense_columns(plan, rows, cols))
+        } else {
+            (plan.kernel(&DENSE_ROWS), Tiling::dense_rows(plan, rows, cols))
+        }
+    }
+
+    /// Whether steps alone find every element of the window.
+    fn is_dense(&self) -> bool {
+        let Self { a, rows, cols, .. } = self;
+        let misses_diagonal = rows.end <= cols.start || cols.end <= rows.start;
+        let is_stored =
+            rows.end <= cols.start + a.below + 1 && cols.end <= rows.start + a.above + 1;
+        a.is_dense() || (a.packing == Packing::None && misses_diagonal && is_stored)
+    }
+
+    /// `partials` is the kernel's scratch, and the number of slices that it is to merge from there.
+    fn launch(&self, plan: &mut Plan, kernel: Kernel, tiling: Tiling, partials: &[&dyn Pass]) {
+        let Self { alpha, a, x, beta, y, rows, cols } = self;
+        let blocks = rows.len().div_ceil(tiling.block_rows);
+        let window = [rows.start, rows.end, cols.start, cols.end];
+        let view = [tiling.block_rows, tiling.lanes, blocks, tiling.slice_cols];
+        let problem: &[&dyn Pass] = &[alpha, a, x, beta, y, &window, &view];
+        plan.launch(kernel, blocks * tiling.slices, &[problem, partials].concat());
+    }
+}
