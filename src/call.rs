@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use parking_lot::Mutex;
+
 use crate::cache;
 use crate::cl::{Device, Event, Queue};
 use crate::error::{Error, Result};
@@ -45,6 +47,10 @@ pub fn override_parameters(
 ) -> Result<()> {
     overrides::store(device.address(), kernel, precision, given)?;
     // Never released, so that no later sub-device gets this one's address and its parameters.
-    std::mem::forget(device);
+    static DEVICES: Mutex<Vec<Device>> = Mutex::new(Vec::new());
+    let mut devices = DEVICES.lock();
+    if !devices.iter().any(|kept| kept.address() == device.address()) {
+        devices.push(device);
+    }
     Ok(())
 }

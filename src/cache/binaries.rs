@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::disk::{DiskCache, Key};
 use crate::cl::{Context, Device, Program};
@@ -47,10 +47,10 @@ impl Builder {
         kernel: &Kernel,
         prepare: impl Fn(Program) -> Result<T>,
     ) -> Result<T> {
-        let (name, source) = (kernel.source.name, kernel.source.text());
+        let name = kernel.source.name;
         // Some drivers print warnings to the application's standard error.
         let options = format!("-w {} {}", kernel.build_options(), self.extra_options);
-        let key = Key::of(&[&self.device_identity, &options, name, &source]);
+        let key = self.key(kernel, &options);
         let started = Instant::now();
 
         let slot = BINARIES.lock().entry(key).or_default().clone();
@@ -58,8 +58,15 @@ impl Builder {
         if slot.is_none() {
             *slot = self.disk.as_ref().and_then(|disk| disk.read(key)).map(Arc::from);
         }
-        if let Some(binary) = slot.clone() {
-            let loaded = parking_lot::MutexGuard::unlocked(&mut slot, || {
+        // Others who were refused the same binary may have replaced it meanwhile. One more try is
+        // enough: a driver that refuses the new one too will refuse them all.
+        let mut refused = None;
+        for _ in 0..2 {
+            let Some(binary) = slot.clone() else { break };
+            if refused.replace(binary.clone()).is_some_and(|old| Arc::ptr_eq(&old, &binary)) {
+                break;
+            }
+            let loaded = MutexGuard::unlocked(&mut slot, || {
                 let program = Program::from_binary(context, device, &binary)?;
                 program.build(device, &options, name)?;
                 prepare(program)
@@ -73,7 +80,7 @@ impl Builder {
             }
         }
 
-        let program = Program::from_source(context, &source)?;
+        let program = Program::from_source(context, &kernel.source.text())?;
         program.build(device, &options, name)?;
         // Without a binary this program still works, and the next context compiles its own.
         *slot = program.binary(device).ok().filter(|binary| !binary.is_empty()).map(Arc::from);
@@ -83,5 +90,29 @@ impl Builder {
         }
         drop(slot);
         prepare(program)
+    }
+
+    fn key(&self, kernel: &Kernel, options: &str) -> Key {
+        Key::of(&[&self.device_identity, options, kernel.source.name, &kernel.source.text()])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plan::Source;
+    use crate::types::Precision;
+
+    /// What else the key covers is tested from outside, where the source cannot be changed.
+    #[test]
+    fn the_key_covers_the_source() {
+        let builder =
+            Builder { device_identity: String::new(), extra_options: String::new(), disk: None };
+        let key_of = |source| {
+            let (precision, defines) = (Precision::Single, Vec::new());
+            builder.key(&Kernel { source, precision, group_size: 1, groups: None, defines }, "")
+        };
+        let old = key_of(&Source { name: "scale", files: &["x *= a;"] });
+        assert!(old != key_of(&Source { name: "scale", files: &["x = a * x;"] }));
     }
 }

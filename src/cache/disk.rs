@@ -4,9 +4,9 @@
 //! temporary name and then renamed, so readers see it whole or not at all.
 
 use std::fs::{self, DirBuilder, Metadata, OpenOptions};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime};
 
 use twox_hash::XxHash3_128;
@@ -76,11 +76,11 @@ impl DiskCache {
     }
 
     fn try_write(&self, key: Key, binary: &[u8]) -> io::Result<()> {
-        static WRITES: AtomicUsize = AtomicUsize::new(0);
         private_folder().recursive(true).create(&self.folder)?;
         require_private(&fs::metadata(&self.folder)?)?;
-        let writer = format!("{}-{}", std::process::id(), WRITES.fetch_add(1, Ordering::Relaxed));
-        let temporary = self.path(key).with_extension(format!("{writer}.{TEMPORARY_EXTENSION}"));
+        // Random, since process ids repeat in containers, and a killed writer's file is still there.
+        let writer = RandomState::new().hash_one(std::process::id());
+        let temporary = self.path(key).with_extension(format!("{writer:x}.{TEMPORARY_EXTENSION}"));
         let mut file = private_file().write(true).create_new(true).open(&temporary)?;
         let written = file.write_all(&[&header(key, binary), binary].concat());
         drop(file);

@@ -11,8 +11,8 @@ use crate::error::Result;
 use crate::plan::MAX_SCRATCH_BYTES;
 
 const SMALLEST_BYTES: usize = 64 << 10;
-/// Buffers whose work is done are freed beyond this, when one is next taken.
-const MAX_IDLE_BYTES: usize = MAX_SCRATCH_BYTES;
+/// The oldest buffers beyond this are released. OpenCL frees them when their work is done.
+const MAX_POOLED_BYTES: usize = 2 * MAX_SCRATCH_BYTES;
 
 #[derive(Default)]
 pub struct ScratchPool {
@@ -44,9 +44,8 @@ impl ScratchPool {
             .filter(|&i| usable(&entries[i]))
             .min_by_key(|&i| entries[i].lease.bytes);
         let found = best.map(|best| entries.remove(best).lease);
-        let surplus = surplus(&mut entries, MAX_IDLE_BYTES);
         drop(entries);
-        drop((ended, surplus));
+        drop(ended);
         found.map_or_else(
             || Ok(Lease { buffer: context.allocate(bytes)?, bytes, busy_until: None }),
             Ok,
@@ -55,14 +54,19 @@ impl ScratchPool {
 
     pub fn put_back(&self, mut lease: Lease, queue: &Queue, last_use: Event) {
         lease.busy_until = Some(last_use);
-        self.entries.lock().push(Entry { lease, queue: queue.address() });
+        let mut entries = self.entries.lock();
+        entries.push(Entry { lease, queue: queue.address() });
+        let surplus = surplus(&mut entries);
+        drop(entries);
+        drop(surplus);
     }
 
     pub fn free_idle(&self) {
         let mut entries = self.entries.lock();
-        let freed = (settle(&mut entries), surplus(&mut entries, 0));
+        let ended = settle(&mut entries);
+        let idle: Vec<_> = entries.extract_if(.., |entry| entry.is_idle()).collect();
         drop(entries);
-        drop(freed);
+        drop((ended, idle));
     }
 }
 
@@ -89,16 +93,12 @@ fn settle(entries: &mut Vec<Entry>) -> (Vec<Event>, Vec<Entry>) {
     (complete, failed)
 }
 
-/// Takes out the oldest idle entries, until at most `limit` bytes are idle.
-fn surplus(entries: &mut Vec<Entry>, limit: usize) -> Vec<Entry> {
-    let mut idle: usize =
-        entries.iter().filter(|entry| entry.is_idle()).map(|entry| entry.lease.bytes).sum();
-    let is_surplus = |entry: &mut Entry| {
-        let is_surplus = entry.is_idle() && idle > limit;
-        if is_surplus {
-            idle -= entry.lease.bytes;
-        }
-        is_surplus
-    };
-    entries.extract_if(.., is_surplus).collect()
+/// Takes out the oldest entries, until the rest are within the cap.
+fn surplus(entries: &mut Vec<Entry>) -> Vec<Entry> {
+    let mut kept = 0;
+    let newest_surplus = entries.iter().rposition(|entry| {
+        kept += entry.lease.bytes;
+        kept > MAX_POOLED_BYTES
+    });
+    newest_surplus.map_or_else(Vec::new, |newest| entries.drain(..=newest).collect())
 }
