@@ -1,0 +1,140 @@
+//! Dead contexts do not linger, and live ones do not push each other out.
+
+use opencl_sys::{CL_CONTEXT_REFERENCE_COUNT, CL_OUT_OF_RESOURCES};
+use oxblast_guarantees::layer::{self, Detail, Kind, Rule, Verdict, ledger};
+use oxblast_guarantees::{Client, Driver, Process, cases, clear_cache, enqueue};
+use oxblast_verify::settings;
+
+/// Makes a context's count leave out the objects in it, as NVIDIA's does.
+fn count_only_explicit_retains() -> Rule {
+    layer::rule(|call| match call.detail {
+        Detail::Query(CL_CONTEXT_REFERENCE_COUNT) => {
+            Verdict::Answer((ledger::references(call.objects[0]) as u32).to_ne_bytes().into())
+        }
+        _ => Verdict::Pass,
+    })
+}
+
+fn cycle_through_contexts() {
+    let case = cases::sgemm();
+    let record = layer::record(|| {
+        for _ in 0..100 {
+            Client::open().run(&case);
+            // Whatever is held of a context keeps it alive.
+            for kind in [Kind::Context, Kind::Program, Kind::Kernel, Kind::Buffer, Kind::Event] {
+                assert!(ledger::count(kind) <= 2, "{:x?}", ledger::snapshot());
+            }
+        }
+    });
+    assert_eq!(record.compiles(), 1);
+    clear_cache();
+    assert_eq!(ledger::snapshot(), []);
+}
+
+fn keep_contexts_in_use() {
+    let case = cases::sgemm();
+    let clients: Vec<_> = (0..32).map(|_| Client::open()).collect();
+    let round = || layer::record(|| clients.iter().for_each(|client| client.run(&case)));
+    assert_eq!(round().compiles(), 1);
+    Client::open().run(&case);
+    assert_eq!(round().named("clBuildProgram").count(), 0);
+}
+
+#[test]
+fn a_hundred_short_lived_contexts_leave_at_most_two() {
+    Process::of(Driver::Real, cycle_through_contexts).run();
+}
+
+#[test]
+fn thirty_two_live_contexts_do_not_evict_each_other() {
+    Process::of(Driver::Real, || {
+        let target = settings::target();
+        // A context can take half a gigabyte of a GPU.
+        if target.is_gpu() && target.device.global_mem_size().unwrap() < 32 << 30 {
+            return settings::report_skip(
+                "32 contexts at once: this GPU may have no room for them",
+            );
+        }
+        keep_contexts_in_use();
+    })
+    .run();
+}
+
+#[test]
+fn both_hold_where_only_explicit_retains_are_counted() {
+    Process::of(Driver::Hollow, || {
+        let _counting = count_only_explicit_retains();
+        cycle_through_contexts();
+        keep_contexts_in_use();
+    })
+    .run();
+}
+
+#[test]
+fn no_function_keeps_a_dead_context() {
+    Process::of(Driver::Hollow, || {
+        for function in cases::every_routine(&Client::open()) {
+            let client = Client::open();
+            cases::shapes_of(vec![function]).for_each(|case| client.run(&case));
+            assert!(ledger::count(Kind::Context) <= 2, "{function}");
+        }
+    })
+    .run_on_both_families();
+}
+
+#[test]
+fn at_most_sixty_four_stay_where_counts_say_nothing() {
+    Process::of(Driver::Hollow, || {
+        let _counting = layer::falsify(CL_CONTEXT_REFERENCE_COUNT, 1000u32.to_ne_bytes());
+        let (busy, case) = (Client::open(), cases::sgemm());
+        busy.run(&case);
+        for _ in 0..100 {
+            Client::open().run(&case);
+            assert_eq!(layer::record(|| busy.run(&case)).loads(), 0, "the busy one was evicted");
+        }
+        assert_eq!(ledger::count(Kind::Context), 64);
+    })
+    .run();
+}
+
+/// No driver can be made to reuse an address. But none can reuse one that is still retained.
+#[test]
+fn a_kernel_is_kept_only_while_its_context_and_device_are_retained() {
+    Process::of(Driver::Hollow, || {
+        let (client, case) = (Client::open(), cases::sgemm());
+        let context = Kind::Context.of(client.target.context.get());
+        let device = Kind::Device.of(client.target.device.id());
+        client.run(&case);
+        drop(client);
+        assert_eq!(ledger::count(Kind::Kernel), 1);
+        assert_eq!([context, device].map(ledger::references), [1, 1]);
+
+        let record = layer::record(|| Client::open().run(&case));
+        let made = record.named("clCreateKernel").next().expect("a kernel of its own").made;
+        let mut launches = record.0.iter().filter(|call| call.is_launch());
+        assert!(launches.all(|launch| launch.given(Kind::Kernel).next() == made));
+    })
+    .run();
+}
+
+/// Without its kernel cache, PoCL deletes a program's files when the program is released.
+#[test]
+fn dropping_a_context_spares_another_that_loaded_the_same_binary() {
+    Process::of(Driver::Real, || {
+        let case = cases::quick_to_compile();
+        let [compiler, loader, survivor] = [(); 3].map(|()| Client::open());
+        // PoCL needs the files only until the kernel has run once.
+        let no_launch = layer::fail("clEnqueueNDRangeKernel", CL_OUT_OF_RESOURCES);
+        assert_eq!([&compiler, &loader].map(|it| it.status_of(&case)), [CL_OUT_OF_RESOURCES; 2]);
+        drop(no_launch);
+        let (uploaded, hold) = (survivor.upload(&case), survivor.hold(&survivor.queue));
+        let event = enqueue(&uploaded, &survivor.queue).unwrap();
+        drop((compiler, loader));
+        clear_cache();
+        drop(hold);
+        uploaded.check(&survivor.queue, &event).unwrap();
+        survivor.run(&case);
+    })
+    .env("POCL_KERNEL_CACHE", "0")
+    .run();
+}

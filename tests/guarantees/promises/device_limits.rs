@@ -1,0 +1,93 @@
+//! Devices that are not at hand, made by falsifying what the real one says of itself.
+
+use std::ffi::c_void;
+
+use opencl_sys::*;
+use opencl3::kernel::get_kernel_work_group_info;
+use oxblast_guarantees::layer::{self, Call, Kind, Verdict};
+use oxblast_guarantees::{Client, Driver, Process, cases, clear_cache, fill_cache};
+use oxblast_verify::{Case, Precision, Scale};
+
+fn assert_groups_of_at_most(limit: usize, client: &Client) {
+    for case in cases::shapes_of(cases::every_routine(client)) {
+        let launches = layer::record(|| client.run(&case)).launches();
+        assert!(launches.iter().all(|launch| launch.group_size <= limit), "{case}\nlimit {limit}");
+    }
+}
+
+#[test]
+fn without_fp64_just_the_double_functions_are_refused() {
+    Process::of(Driver::Hollow, || {
+        let _no_fp64 = layer::falsify(CL_DEVICE_EXTENSIONS, *b"cl_khr_icd cl_khr_fp64_not\0");
+        let client = Client::open();
+        let record = layer::record(|| {
+            for function in cases::every_function(&client) {
+                let expected =
+                    if function.precision.real() == Precision::Double { -2044 } else { 0 };
+                assert_eq!(client.status_of(&Case::snug(function)), expected, "{function}");
+            }
+            assert_eq!(fill_cache(client.target.device), 0);
+        });
+        assert!(!record.build_options().any(|options| options.contains("-DPRECISION=64")));
+    })
+    .run();
+}
+
+#[test]
+fn work_groups_stay_within_the_devices_limits() {
+    Process::of(Driver::Hollow, || {
+        let client = Client::open();
+        for limit in [1usize, 3, 48, 64, 255] {
+            let total = layer::falsify(CL_DEVICE_MAX_WORK_GROUP_SIZE, limit.to_ne_bytes());
+            assert_groups_of_at_most(limit, &client);
+            drop(total);
+            clear_cache();
+            let sides = [limit, 1, 1].map(usize::to_ne_bytes).concat();
+            let _sides = layer::falsify(CL_DEVICE_MAX_WORK_ITEM_SIZES, sides);
+            assert_groups_of_at_most(limit, &client);
+            clear_cache();
+        }
+    })
+    .env("OXBLAST_KERNELS", "gpu")
+    .run();
+}
+
+#[test]
+fn a_kernel_that_is_allowed_smaller_groups_than_its_device_is_planned_again() {
+    Process::of(Driver::Hollow, || {
+        let client = Client::open();
+        for limit in [1usize, 48] {
+            let _limit = layer::falsify(CL_KERNEL_WORK_GROUP_SIZE, limit.to_ne_bytes());
+            assert_groups_of_at_most(limit, &client);
+            assert_eq!(fill_cache(client.target.device), 0);
+            clear_cache();
+        }
+        let _no_room = layer::falsify(CL_KERNEL_WORK_GROUP_SIZE, 0usize.to_ne_bytes());
+        assert_eq!(client.status_of(&cases::sgemm()), CL_INVALID_WORK_GROUP_SIZE);
+    })
+    .env("OXBLAST_KERNELS", "gpu")
+    .run();
+}
+
+/// What the compiler says that a launch's kernel needs.
+fn local_bytes(launch: &Call, device: usize) -> u64 {
+    let kernel = launch.given(Kind::Kernel).next().unwrap().address as *mut c_void;
+    get_kernel_work_group_info(kernel, device as _, CL_KERNEL_LOCAL_MEM_SIZE).unwrap().to_ulong()
+}
+
+#[test]
+fn gemm_is_right_with_the_least_local_memory_that_opencl_allows() {
+    Process::of(Driver::Real, || {
+        const LEAST: u64 = 1024;
+        let _small = layer::falsify(CL_DEVICE_LOCAL_MEM_SIZE, LEAST.to_ne_bytes());
+        let client = Client::open();
+        let device = client.target.device.id() as usize;
+        let _check = layer::rule(move |call| {
+            assert!(!call.is_launch() || (1..=LEAST).contains(&local_bytes(call, device)));
+            Verdict::Pass
+        });
+        client.run(&Case::new(cases::gemm(Precision::ComplexSingle).function, Scale::Tiny, 1));
+    })
+    .env("OXBLAST_KERNELS", "gpu")
+    .run();
+}

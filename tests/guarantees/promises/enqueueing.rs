@@ -1,0 +1,85 @@
+//! A call only enqueues, and its event covers all of its work.
+
+use opencl3::event::CL_COMPLETE;
+use oxblast_guarantees::layer::{self, Kind, Launch, Record};
+use oxblast_guarantees::{Client, Driver, Process, cases, enqueue};
+use oxblast_verify::{Case, Order};
+
+/// What a warm call may do besides asking, retaining and releasing.
+const STEPS: [&str; 4] =
+    ["clCreateBuffer", "clSetKernelArg", "clEnqueueNDRangeKernel", "clEnqueueMarkerWithWaitList"];
+
+fn assert_only_enqueues(record: &Record, case: &Case) {
+    for name in record.0.iter().map(|call| call.name) {
+        let is_harmless = ["clGet", "clRetain", "clRelease"].iter().any(|it| name.starts_with(it));
+        assert!(is_harmless || STEPS.contains(&name), "{case}\ncalled {name}");
+    }
+}
+
+fn is_one_chain(launches: &[Launch]) -> bool {
+    launches.windows(2).all(|pair| pair[1].follows(&pair[0]))
+}
+
+#[test]
+fn every_function_returns_while_its_queue_is_held() {
+    Process::of(Driver::Hollow, || {
+        let client = Client::open();
+        for case in cases::shapes_of(cases::every_function(&client)) {
+            let (uploaded, hold) = (client.upload(&case), client.hold(&client.queue));
+            let call = || enqueue(&uploaded, &client.queue).unwrap();
+            let cold = call();
+            assert_only_enqueues(&layer::record(|| drop(call())), &case);
+            assert!(cold.command_execution_status().unwrap().0 > CL_COMPLETE, "{case}");
+            drop(hold);
+            client.queue.finish().unwrap();
+        }
+    })
+    .run_on_both_families();
+}
+
+#[test]
+fn out_of_order_every_launch_follows_the_last_and_the_event_follows_all() {
+    Process::of(Driver::Hollow, || {
+        let client = Client::open();
+        let queue = client.new_queue(Order::OutOfOrder);
+        if queue.properties().unwrap() == 0 {
+            return oxblast_verify::settings::report_skip("out-of-order queues: there are none");
+        }
+        let mut longest = 0;
+        for case in cases::shapes_of(cases::every_function(&client)) {
+            // While the queue is held no event ends, so no two have the same address.
+            let (uploaded, hold) = (client.upload(&case), client.hold(&queue));
+            let mut event = None;
+            let launches = layer::record(|| event = enqueue(&uploaded, &queue).ok()).launches();
+            let event = Kind::Event.of(event.as_ref().expect("the call succeeds").get());
+            assert!(is_one_chain(&launches), "{case}");
+            assert!(launches.last().is_none_or(|last| last.event == Some(event)), "{case}");
+            longest = longest.max(launches.len());
+
+            let call = || assert_eq!(Client::call_without_event(&case, &uploaded, &queue), 0);
+            assert!(is_one_chain(&layer::record(call).launches()), "{case}");
+            drop(hold);
+            queue.finish().unwrap();
+        }
+        assert!(longest > 1, "no case had two launches, so nothing was tested");
+    })
+    .env("OXBLAST_KERNELS", "gpu")
+    .run();
+}
+
+#[test]
+fn held_work_outlives_the_cache_and_gives_right_results() {
+    Process::of(Driver::Real, || {
+        let (client, case) = (Client::open(), cases::sgemm());
+        let queue = client.new_queue(Order::OutOfOrder);
+        let (uploads, hold) = ([(); 8].map(|()| client.upload(&case)), client.hold(&queue));
+        let events = uploads.each_ref().map(|uploaded| enqueue(uploaded, &queue).unwrap());
+        client.run(&case);
+        oxblast_guarantees::clear_cache();
+        drop(hold);
+        for (uploaded, event) in uploads.iter().zip(&events) {
+            uploaded.check(&queue, event).unwrap();
+        }
+    })
+    .run();
+}

@@ -1,0 +1,168 @@
+//! `ClearCache`, `FillCache` and `OverrideParameters` during other threads' calls, and exit.
+
+use std::collections::BTreeSet;
+use std::{ptr::null_mut, thread};
+
+use opencl_sys::{CL_INVALID_DEVICE, CL_INVALID_VALUE};
+use opencl3::device::Device;
+use oxblast_guarantees::layer::{self, Call, Verdict, as_library, ledger};
+use oxblast_guarantees::{Client, Driver, Gate, Process, cases, enqueue, spawn, wait_until};
+use oxblast_guarantees::{clear_cache, fill_cache, override_parameters};
+use oxblast_verify::{Case, settings::report_skip};
+
+use crate::faults::Start;
+
+const XAXPY: [&str; 3] = ["VW", "WGS", "WPT"];
+
+/// Before each OpenCL call of the case in turn, another thread runs `interruption` to its end.
+fn interrupt_each_step(start: Start, client: &Client, case: &Case, interruption: fn(Device)) {
+    let device = client.target.device;
+    start.at_each_step(client, case, |step, _| {
+        let _interruption = layer::at_step(step, move |_| {
+            thread::scope(|scope| spawn(scope, || interruption(device)).join());
+            Verdict::Pass
+        });
+        client.run(case);
+    });
+}
+
+/// The layer ends the process if the call then uses what the cache has released.
+#[test]
+fn clear_cache_may_come_at_any_step_of_any_routine() {
+    Process::of(Driver::Hollow, || {
+        let client = Client::open();
+        for case in cases::every_routine(&client).into_iter().map(Case::snug) {
+            for start in Start::ALL {
+                interrupt_each_step(start, &client, &case, |_| clear_cache());
+            }
+        }
+    })
+    .run();
+}
+
+#[test]
+fn results_are_right_whenever_the_cache_is_cleared_and_parameters_change() {
+    Process::of(Driver::Real, || {
+        let interruption = |device| {
+            clear_cache();
+            assert_eq!(override_parameters(device, "GemmRoutine", &["XGEMM_MIN_INDIRECT_SIZE"]), 0);
+        };
+        let client = Client::open();
+        // The first override retains the device for good, which is no leak of the call's.
+        interruption(client.target.device);
+        interrupt_each_step(Start::Warm, &client, &cases::sgemm(), interruption);
+    })
+    .run();
+}
+
+#[test]
+fn fill_cache_may_come_during_a_call_and_a_call_during_fill_cache() {
+    Process::of(Driver::Hollow, || {
+        let (client, case) = (Client::open(), cases::sgemm());
+        let device = client.target.device;
+        thread::scope(|scope| {
+            let gate = Gate::before_first(Call::is_launch);
+            spawn(scope, || client.run(&case));
+            gate.wait_for_arrival();
+            assert_eq!(fill_cache(device), 0);
+            gate.open();
+        });
+        clear_cache();
+        client.run(&case);
+        thread::scope(|scope| {
+            let gate = Gate::before_first(Call::is_build);
+            let filling = spawn(scope, || fill_cache(device));
+            gate.wait_for_arrival();
+            client.run(&case);
+            clear_cache();
+            gate.open();
+            assert_eq!(filling.join(), 0);
+        });
+    })
+    .run();
+}
+
+#[test]
+fn fill_cache_compiles_on_all_cores_at_once() {
+    Process::of(Driver::Hollow, || {
+        // There are five kernels of GEMM alone.
+        let cores = thread::available_parallelism().unwrap().get().min(5);
+        if cores == 1 {
+            return report_skip("parallel compiles: there is one core");
+        }
+        let device = Client::open().target.device;
+        thread::scope(|scope| {
+            let gate = Gate::before_each(Call::is_build);
+            let filling = spawn(scope, || fill_cache(device));
+            wait_until(|| gate.arrivals() >= cores);
+            gate.open();
+            assert_eq!(filling.join(), 0);
+        });
+    })
+    .run();
+}
+
+#[test]
+fn after_fill_cache_an_ordinary_call_of_any_function_compiles_nothing() {
+    Process::of(Driver::Hollow, || {
+        let client = Client::open();
+        let held_before = ledger::snapshot();
+        assert_eq!(fill_cache(client.target.device), 0);
+        assert_eq!(ledger::snapshot(), held_before);
+        let compiling: BTreeSet<_> = cases::every_function(&client)
+            .into_iter()
+            .filter(|&function| layer::record(|| client.run(&Case::snug(function))).compiles() > 0)
+            .map(|function| function.name)
+            .collect();
+        assert_eq!(compiling, [].into());
+    })
+    .env("OXBLAST_KERNELS", "cpu")
+    .run();
+}
+
+#[test]
+fn bad_arguments_get_their_status_codes() {
+    Process::of(Driver::Hollow, || {
+        let (device, null) = (Client::open().target.device, Device::new(null_mut()));
+        assert_eq!(override_parameters(device, "Xaxpy", &XAXPY), 0);
+        assert_eq!(override_parameters(device, "Xaxpy", &["WPT", "SPARE", "WGS", "VW"]), 0);
+        assert_eq!(override_parameters(device, "Xaxpy", &XAXPY[1..]), -2047);
+        assert_eq!(override_parameters(device, "Xaxpy", &[]), -2047);
+        assert_eq!(override_parameters(device, "Xnothing", &XAXPY), -2041);
+        assert_eq!(override_parameters(null, "Xaxpy", &XAXPY), CL_INVALID_DEVICE);
+        assert_eq!(fill_cache(null), CL_INVALID_DEVICE);
+
+        let without_lists = |kernel, precision, count| {
+            let function = clblast::ffi::CLBlastOverrideParameters;
+            // SAFETY: the device is live, and null is allowed for each pointer.
+            as_library(|| unsafe {
+                function(device.id(), kernel, precision, count, null_mut(), null_mut())
+            })
+        };
+        assert_eq!(without_lists(std::ptr::null(), 32, 0), CL_INVALID_VALUE);
+        assert_eq!(without_lists(c"Xaxpy".as_ptr(), 33, 0), CL_INVALID_VALUE);
+        assert_eq!(without_lists(c"Xaxpy".as_ptr(), 32, 3), CL_INVALID_VALUE);
+    })
+    .run();
+}
+
+/// By then a driver may be gone. c_tests/lifetime.c exits through the shared library too.
+#[test]
+fn neither_a_threads_end_nor_exit_calls_opencl() {
+    Process::of(Driver::Hollow, || {
+        let (client, case) = (Client::open(), cases::sgemm());
+        let (uploaded, _hold) = (client.upload(&case), client.hold(&client.queue));
+        let call = || std::mem::forget(enqueue(&uploaded, &client.queue).unwrap());
+        call();
+        // Destructors run after `spawn`'s closure, when the layer takes a thread for the library's.
+        let _watch = thread::scope(|scope| {
+            let worker = spawn(scope, || {
+                call();
+                layer::rule(|call| panic!("a destructor called {}", call.name))
+            });
+            worker.join()
+        });
+        as_library(|| std::process::exit(0))
+    })
+    .run();
+}

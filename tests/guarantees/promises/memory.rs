@@ -1,0 +1,103 @@
+//! Calls leave objects and memory flat, and scratch has a cap.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use opencl_sys::CL_DEVICE_MAX_COMPUTE_UNITS;
+use oxblast_guarantees::layer::{self, Detail, ledger};
+use oxblast_guarantees::{Client, Driver, Process, cases, enqueue, override_parameters};
+use oxblast_verify::{Case, Order, Value};
+
+const CALLS: usize = 100_000;
+const MIB: usize = 1 << 20;
+
+/// Counts the heap of the library and the test. The driver's is not in it.
+struct Counting;
+
+static HEAP_BYTES: AtomicUsize = AtomicUsize::new(0);
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+// SAFETY: the system's allocator does the work.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        HEAP_BYTES.fetch_add(layout.size(), Relaxed);
+        // SAFETY: the contract is the same.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        HEAP_BYTES.fetch_sub(layout.size(), Relaxed);
+        // SAFETY: the contract is the same.
+        unsafe { System.dealloc(memory, layout) }
+    }
+}
+
+fn assert_flat(client: &Client, cases: &[Case]) {
+    let uploads: Vec<_> = cases.iter().map(|case| client.upload(case)).collect();
+    let mut refused = cases::sgemm();
+    refused.arguments.set("a_ld", Value::Size(0));
+    let round = || {
+        for (case, uploaded) in cases.iter().zip(&uploads) {
+            enqueue(uploaded, &client.queue).unwrap();
+            assert_eq!(Client::call_without_event(case, uploaded, &client.queue), 0);
+        }
+        client.queue.finish().unwrap();
+        assert_ne!(client.status_of(&refused), 0);
+        assert_eq!(override_parameters(client.target.device, "Xdot", &["WGS1", "WGS2"]), 0);
+    };
+    let references = || ledger::snapshot().iter().map(|(_, count)| count).sum::<usize>();
+    (0..3).for_each(|_| round());
+    let (references_before, heap_before) = (references(), HEAP_BYTES.load(Relaxed));
+    (0..CALLS.div_ceil(2 * cases.len())).for_each(|_| round());
+    // Which scratch buffers still have their event depends on the device's pace.
+    assert!(references() <= references_before + 8, "{references_before} to {}", references());
+    // A byte for every tenth call would show.
+    let growth = HEAP_BYTES.load(Relaxed).saturating_sub(heap_before);
+    assert!(growth < CALLS / 10, "the heap grew by {growth} bytes");
+}
+
+#[test]
+fn a_hundred_thousand_calls_of_all_functions_leave_nothing() {
+    Process::of(Driver::Hollow, || {
+        let client = Client::open();
+        let cases: Vec<_> = cases::every_function(&client).into_iter().map(Case::snug).collect();
+        assert_flat(&client, &cases);
+    })
+    .run_on_both_families();
+}
+
+#[test]
+fn a_hundred_thousand_real_products_leave_nothing() {
+    Process::of(Driver::Real, || assert_flat(&Client::open(), &vec![cases::sgemm(); 50])).run();
+}
+
+#[test]
+fn scratch_stays_within_128_mib_a_call_and_256_mib_between_calls() {
+    Process::of(Driver::Hollow, || {
+        // Each core of a CPU wants scratch of its own.
+        let _cores = layer::falsify(CL_DEVICE_MAX_COMPUTE_UNITS, 1024u32.to_ne_bytes());
+        let (client, case) = (Client::open(), cases::sgemm_of_size([3000; 3]));
+        let uploaded = client.upload(&case);
+        let operand_bytes = ledger::buffer_bytes();
+        // Work that waits on different queues cannot share.
+        let queues = [Order::InOrder; 24].map(|order| client.new_queue(order));
+        let _holds = queues.each_ref().map(|queue| client.hold(queue));
+        let mut allocated = 0;
+        for queue in &queues {
+            let record = layer::record(|| drop(enqueue(&uploaded, queue).unwrap()));
+            let sizes = record.0.iter().map(|call| match call.detail {
+                Detail::Bytes(bytes) => bytes,
+                _ => 0,
+            });
+            let bytes: usize = sizes.sum();
+            assert!(bytes <= 128 * MIB);
+            assert!(ledger::buffer_bytes() - operand_bytes <= 256 * MIB);
+            allocated += bytes;
+        }
+        assert!(allocated > 256 * MIB, "the cap was not reached, so nothing was tested");
+    })
+    .env("OXBLAST_KERNELS", "cpu")
+    .run();
+}

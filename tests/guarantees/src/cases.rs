@@ -1,0 +1,60 @@
+//! The calls that scenarios make. They come from the one list of routines, so a new routine is
+//! held to every promise. `OXBLAST_TEST_ROUTINES=Gemm,Dot` narrows the list.
+
+use std::env;
+
+use oxblast_verify::{Case, Function, HostBuffer, Precision, Scale, Value, function, functions};
+
+use crate::Client;
+
+pub fn gemm(precision: Precision) -> Case {
+    Case::snug(function("Gemm", precision).expect("GEMM exists in every precision"))
+}
+
+/// A small call that always needs the same single kernel.
+pub fn sgemm() -> Case {
+    gemm(Precision::Single)
+}
+
+/// For scenarios in which the driver cannot take the kernel from a cache of its own.
+pub fn quick_to_compile() -> Case {
+    Case::snug(function("Omatcopy", Precision::Single).expect("SOMATCOPY is in the table"))
+}
+
+/// An SGEMM of these sizes on zeros, for a hollow driver: there is no reference to compute.
+pub fn sgemm_of_size([m, n, k]: [usize; 3]) -> Case {
+    let mut case = sgemm();
+    let ld = m.max(n).max(k);
+    for (name, size) in [("m", m), ("n", n), ("k", k), ("a_ld", ld), ("b_ld", ld), ("c_ld", ld)] {
+        case.arguments.set(name, Value::Size(size));
+    }
+    case.buffers.fill(HostBuffer::zeros(Precision::Single, ld * ld));
+    case
+}
+
+/// Every routine in every precision that the device has.
+pub fn every_function(client: &Client) -> Vec<Function> {
+    let selected = env::var("OXBLAST_TEST_ROUTINES").ok();
+    let is_selected = |function: &Function| {
+        selected.as_ref().is_none_or(|list| list.split(',').any(|it| it == function.routine.name))
+    };
+    let all: Vec<_> =
+        functions().filter(is_selected).filter(|it| client.target.supports(it.precision)).collect();
+    assert!(!all.is_empty(), "OXBLAST_TEST_ROUTINES names no routine");
+    all
+}
+
+/// Every routine in its first precision, for scenarios that pay for each compile.
+pub fn every_routine(client: &Client) -> Vec<Function> {
+    let mut all = every_function(client);
+    all.dedup_by_key(|function| function.routine.name);
+    all
+}
+
+/// For each function a tiny case of each kind of shape, and a long one, whose work may be split.
+pub fn shapes_of(functions: Vec<Function>) -> impl Iterator<Item = Case> {
+    functions.into_iter().flat_map(|function| {
+        let shapes = (0..8).map(|seed| (Scale::Tiny, seed)).chain([(Scale::Small, 3)]);
+        shapes.map(move |(scale, seed)| Case::new(function, scale, seed))
+    })
+}

@@ -1,0 +1,118 @@
+//! OpenCL calls as plain data.
+
+use super::Handle;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Device,
+    Context,
+    Queue,
+    Buffer,
+    Program,
+    Kernel,
+    Event,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Object {
+    pub kind: Kind,
+    pub address: usize,
+}
+
+impl Kind {
+    pub fn of(self, handle: Handle) -> Object {
+        Object { kind: self, address: handle as usize }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Call {
+    pub name: &'static str,
+    /// The objects that it is given, with a wait list's events and an argument's buffer.
+    pub objects: Vec<Object>,
+    pub detail: Detail,
+    /// The object or event that came of it.
+    pub made: Option<Object>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Detail {
+    #[default]
+    None,
+    Query(u32),
+    Bytes(usize),
+    Options(String),
+    GroupSize(usize),
+}
+
+impl Call {
+    pub fn given(&self, kind: Kind) -> impl Iterator<Item = Object> {
+        self.objects.iter().copied().filter(move |object| object.kind == kind)
+    }
+
+    pub fn is_build(&self) -> bool {
+        self.name == "clBuildProgram"
+    }
+
+    pub fn is_launch(&self) -> bool {
+        self.name == "clEnqueueNDRangeKernel"
+    }
+}
+
+/// Calls in the order in which they returned.
+#[derive(Debug, Default)]
+pub struct Record(pub Vec<Call>);
+
+/// A launch, with the buffers among its arguments.
+#[derive(Debug)]
+pub struct Launch {
+    pub buffers: Vec<Object>,
+    pub waits_for: Vec<Object>,
+    pub event: Option<Object>,
+    pub group_size: usize,
+}
+
+impl Record {
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &Call> {
+        self.0.iter().filter(move |call| call.name == name)
+    }
+
+    pub fn compiles(&self) -> usize {
+        self.named("clCreateProgramWithSource").count()
+    }
+
+    pub fn loads(&self) -> usize {
+        self.named("clCreateProgramWithBinary").count()
+    }
+
+    pub fn build_options(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|call| match &call.detail {
+            Detail::Options(options) => Some(options.as_str()),
+            _ => None,
+        })
+    }
+
+    /// The launches in the record of a single thread.
+    pub fn launches(&self) -> Vec<Launch> {
+        let (mut launches, mut buffers) = (Vec::new(), Vec::new());
+        for call in &self.0 {
+            if call.name == "clSetKernelArg" {
+                buffers.extend(call.given(Kind::Buffer));
+            } else if let Detail::GroupSize(group_size) = call.detail {
+                launches.push(Launch {
+                    buffers: std::mem::take(&mut buffers),
+                    waits_for: call.given(Kind::Event).collect(),
+                    event: call.made,
+                    group_size,
+                });
+            }
+        }
+        launches
+    }
+}
+
+impl Launch {
+    pub fn follows(&self, earlier: &Self) -> bool {
+        earlier.event.is_some_and(|event| self.waits_for.contains(&event))
+    }
+}

@@ -1,0 +1,144 @@
+//! An OpenCL layer that records, holds up, fails and falsifies the library's calls.
+//!
+//! It also ends the process when the library breaks one of OpenCL's rules: see [`ledger`].
+
+mod call;
+mod hollow;
+mod hooks;
+pub mod ledger;
+mod passage;
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use opencl_sys::cl_icd::cl_icd_dispatch as Dispatch;
+use parking_lot::Mutex;
+
+pub use call::{Call, Detail, Kind, Launch, Object, Record};
+
+type Handle = *mut c_void;
+
+/// The shared library that `entry.c` compiles to.
+pub(crate) const ENTRY_LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer.so"));
+
+/// What lies under the layer.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Driver {
+    Real,
+    /// The real one, but nothing is compiled and each launch is a marker. That is fast enough to
+    /// try every function at every step, where a test is about calls and not about results.
+    Hollow,
+}
+
+/// What becomes of one of the library's calls.
+pub enum Verdict {
+    Pass,
+    Fail(i32),
+    /// The value that a query gives.
+    Answer(Vec<u8>),
+}
+
+type Judge = Arc<dyn Fn(&Call) -> Verdict + Send + Sync>;
+
+/// Applies until it is dropped.
+#[must_use]
+pub struct Rule(Judge);
+
+static DRIVER: OnceLock<Driver> = OnceLock::new();
+static JUDGES: Mutex<Vec<Judge>> = Mutex::new(Vec::new());
+static RECORD: Mutex<Option<Record>> = Mutex::new(None);
+static CALLS: AtomicUsize = AtomicUsize::new(0);
+
+thread_local! {
+    /// A thread that no test has marked is one that the library started.
+    static IS_APPLICATION: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Puts the layer in place. `OPENCL_LAYERS` names `entry_library`, and OpenCL is not yet in use.
+pub(crate) fn install(entry_library: &Path, driver: Driver) {
+    type Wrap = unsafe extern "C" fn(*const Dispatch, u32) -> *const Dispatch;
+    DRIVER.get_or_init(|| driver);
+    // SAFETY: `entry.c` has no initialisers, and declares the variable with this type.
+    unsafe {
+        let library = libloading::Library::new(entry_library.as_os_str()).expect("the layer loads");
+        **library.get::<*mut Wrap>("oxblast_wrap_dispatch").expect("its variable") = hooks::wrap;
+        std::mem::forget(library);
+    }
+    assert!(!oxblast_verify::devices().is_empty(), "there is no OpenCL device");
+    assert!(calls_so_far() > 0, "this libOpenCL ignores OPENCL_LAYERS; ocl-icd 2.3 does not");
+}
+
+pub fn driver() -> Driver {
+    *DRIVER.get().expect("this is the body of a `Process`")
+}
+
+/// Counts the application's calls too.
+pub(crate) fn calls_so_far() -> usize {
+    CALLS.load(Relaxed)
+}
+
+fn in_role<T>(is_application: bool, work: impl FnOnce() -> T) -> T {
+    let before = IS_APPLICATION.replace(is_application);
+    let result = work();
+    IS_APPLICATION.set(before);
+    result
+}
+
+/// The OpenCL calls in `work` are the test's own, which no rule or record sees.
+pub fn as_application<T>(work: impl FnOnce() -> T) -> T {
+    in_role(true, work)
+}
+
+/// The OpenCL calls in `work` are the library's.
+pub fn as_library<T>(work: impl FnOnce() -> T) -> T {
+    in_role(false, work)
+}
+
+/// Asks `judge` before each of the library's calls, on the calling thread. It may block.
+pub fn rule(judge: impl Fn(&Call) -> Verdict + Send + Sync + 'static) -> Rule {
+    let judge: Judge = Arc::new(judge);
+    JUDGES.lock().push(judge.clone());
+    Rule(judge)
+}
+
+impl Drop for Rule {
+    fn drop(&mut self) {
+        JUDGES.lock().retain(|judge| !Arc::ptr_eq(judge, &self.0));
+    }
+}
+
+/// Asks `judge` about the library's call number `step`, counted from 0 and from now.
+pub fn at_step(step: usize, judge: impl Fn(&Call) -> Verdict + Send + Sync + 'static) -> Rule {
+    let steps = AtomicUsize::new(0);
+    rule(move |call| if steps.fetch_add(1, Relaxed) == step { judge(call) } else { Verdict::Pass })
+}
+
+/// Fails every call of that name.
+pub fn fail(name: &'static str, code: i32) -> Rule {
+    rule(move |call| if call.name == name { Verdict::Fail(code) } else { Verdict::Pass })
+}
+
+/// Makes each query for `parameter` give `value`. No two kinds of query share a number.
+pub fn falsify(parameter: u32, value: impl Into<Vec<u8>>) -> Rule {
+    let value = value.into();
+    rule(move |call| match call.detail {
+        Detail::Query(asked) if asked == parameter => Verdict::Answer(value.clone()),
+        _ => Verdict::Pass,
+    })
+}
+
+/// The calls that the library makes during `work`, on any thread.
+pub fn record(work: impl FnOnce()) -> Record {
+    assert!(RECORD.lock().replace(Record::default()).is_none(), "one record at a time");
+    work();
+    RECORD.lock().take().expect("the record is still there")
+}
+
+fn judge(call: &Call) -> Verdict {
+    let judges = JUDGES.lock().clone();
+    let mut verdicts = judges.iter().map(|judge| as_application(|| judge(call)));
+    verdicts.find(|verdict| !matches!(verdict, Verdict::Pass)).unwrap_or(Verdict::Pass)
+}

@@ -1,0 +1,14 @@
+//! What the tests in `promises/` are made of: a process for each scenario, an OpenCL layer that
+//! watches and steers the library's calls, and threads that can be stopped at a chosen call.
+#![cfg(target_os = "linux")]
+
+pub mod cases;
+mod client;
+pub mod layer;
+mod process;
+mod threads;
+
+pub use client::{Client, Hold, clear_cache, enqueue, fill_cache, override_parameters};
+pub use layer::Driver;
+pub use process::{Output, Process};
+pub use threads::{Gate, Worker, spawn, wait_until, wait_until_asleep};

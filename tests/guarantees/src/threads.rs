@@ -1,0 +1,114 @@
+//! Puts threads where a test wants them. Every wait here is for a state, never for a time.
+
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, OnceLock, mpsc};
+use std::thread::{self, Scope, ScopedJoinHandle};
+use std::{fs, time::Duration};
+
+use crate::layer::{self, Call, Rule, Verdict};
+
+/// Stops the library's threads just before certain OpenCL calls, until it is opened.
+pub struct Gate {
+    arrivals: Arc<AtomicUsize>,
+    outcome: Arc<OnceLock<Option<i32>>>,
+    rule: Rule,
+}
+
+impl Gate {
+    pub fn before_each(matches: impl Fn(&Call) -> bool + Send + Sync + 'static) -> Self {
+        Self::new(usize::MAX, matches)
+    }
+
+    /// Stops one call, and lets later ones pass.
+    pub fn before_first(matches: impl Fn(&Call) -> bool + Send + Sync + 'static) -> Self {
+        Self::new(1, matches)
+    }
+
+    fn new(most: usize, matches: impl Fn(&Call) -> bool + Send + Sync + 'static) -> Self {
+        let (arrivals, outcome) = (Arc::new(AtomicUsize::new(0)), Arc::new(OnceLock::new()));
+        let (arriving, awaited) = (arrivals.clone(), outcome.clone());
+        let rule = layer::rule(move |call| {
+            let stops = matches(call) && arriving.fetch_add(1, SeqCst) < most;
+            let failure: Option<i32> = if stops { *awaited.wait() } else { None };
+            failure.map_or(Verdict::Pass, Verdict::Fail)
+        });
+        Self { arrivals, outcome, rule }
+    }
+
+    pub fn arrivals(&self) -> usize {
+        self.arrivals.load(SeqCst)
+    }
+
+    pub fn wait_for_arrival(&self) {
+        wait_until(|| self.arrivals() > 0);
+    }
+
+    pub fn open(self) {
+        self.end(None);
+    }
+
+    /// Lets the stopped calls go on, to fail with `code`.
+    pub fn open_and_fail(self, code: i32) {
+        self.end(Some(code));
+    }
+
+    fn end(self, failure: Option<i32>) {
+        // First, or a thread that goes on could come to this gate again.
+        drop(self.rule);
+        self.outcome.get_or_init(|| failure);
+    }
+}
+
+/// A thread of the application.
+pub struct Worker<'scope, T> {
+    handle: ScopedJoinHandle<'scope, T>,
+    system_id: libc::pid_t,
+}
+
+pub fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> Worker<'scope, T> {
+    let (sender, receiver) = mpsc::channel();
+    // A compiler may run on it.
+    let handle = thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, move || {
+        // SAFETY: `gettid` has no preconditions.
+        sender.send(unsafe { libc::gettid() }).expect("the spawner waits for this");
+        layer::as_application(work)
+    });
+    Worker { handle: handle.expect("a thread"), system_id: receiver.recv().expect("it starts") }
+}
+
+impl<T> Worker<'_, T> {
+    pub fn is_finished(&self) -> bool {
+        self.handle.is_finished()
+    }
+
+    pub fn join(self) -> T {
+        self.handle.join().expect("a panic ends the process")
+    }
+
+    /// Its state, and how often it has run. Empty once it has ended.
+    fn scheduling(&self) -> Vec<String> {
+        let status = fs::read_to_string(format!("/proc/self/task/{}/status", self.system_id));
+        let is_wanted = |line: &&str| line.starts_with("State:") || line.contains("ctxt_switches");
+        status.unwrap_or_default().lines().filter(is_wanted).map(String::from).collect()
+    }
+}
+
+pub fn wait_until(mut condition: impl FnMut() -> bool) {
+    while !condition() {
+        thread::sleep(Duration::from_micros(200));
+    }
+}
+
+/// Waits until no worker can go on: each has ended, or is blocked at a gate or inside the library.
+pub fn wait_until_asleep<T>(workers: &[Worker<T>]) {
+    let look = || workers.iter().map(Worker::scheduling).collect::<Vec<_>>();
+    let is_asleep = |lines: &Vec<String>| lines.first().is_none_or(|state| state.contains("sleep"));
+    // Two equal looks show that there was a moment when all slept, so none will wake another.
+    wait_until(|| {
+        let first = look();
+        first.iter().all(is_asleep) && first == look()
+    });
+}
