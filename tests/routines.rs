@@ -3,9 +3,7 @@
 //! `cargo test --release --test routines gemv` runs one routine. A failure prints its seed, and
 //! `oxblast_verify::settings` lists the variables that run it alone.
 
-use oxblast_verify::{Case, Library, Order, settings};
-
-const CASES: u64 = 32;
+use oxblast_verify::{Case, Function, Library, Order, Precision, settings};
 
 oxblast_verify::test_each_routine!(agrees_with_the_reference);
 
@@ -13,7 +11,7 @@ fn agrees_with_the_reference(routine: &str) {
     let families = settings::families();
     let mut failures = Vec::new();
     for function in settings::functions_of(routine, &families[0].1) {
-        let failure = settings::seeds(CASES).find_map(|seed| {
+        let failure = settings::seeds(case_count(function)).find_map(|seed| {
             let case = Case::new(function, settings::scale(), seed);
             let order = Order::of_seed(seed);
             families.iter().find_map(|(family, target)| {
@@ -25,4 +23,12 @@ fn agrees_with_the_reference(routine: &str) {
         failures.extend(failure);
     }
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
+}
+
+/// Nearly every case of a matrix product compiles a kernel of its own, which takes PoCL seconds.
+/// Those get many cases in one precision, and one of each kind of shape in the others.
+fn case_count(function: Function) -> u64 {
+    let has = |parameter| function.parameter(parameter).is_some();
+    let is_matrix_product = has("c") || has("side") || has("result");
+    if is_matrix_product && function.precision != Precision::Single { 8 } else { 32 }
 }

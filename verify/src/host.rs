@@ -5,12 +5,19 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use half::f16;
 use num_complex::Complex64;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct HostBuffer {
     precision: Precision,
     length: usize,
     /// Wide words, so that elements of every precision are aligned.
     words: Vec<u128>,
+}
+
+/// Bit for bit, so that a NaN equals itself.
+impl PartialEq for HostBuffer {
+    fn eq(&self, other: &Self) -> bool {
+        self.precision == other.precision && self.bytes() == other.bytes()
+    }
 }
 
 impl HostBuffer {
