@@ -55,7 +55,7 @@ INLINE void multiply_block(Block block, Product p, index depth, int depths, bool
 INLINE index store_vectors(Product p, index i, index end, index j, global const value *sums) {
 #if !IS_COMPLEX && !IS_HALF
   if (p.c.row_step != 1) return i;
-  for (; i + LANES <= end; i += LANES, sums += LANES) {
+  DO_NOT_UNROLL for (; i + LANES <= end; i += LANES, sums += LANES) {
     global real *to = strided_address(p.c, i, j);
     const lanes old = p.beta == 0 ? (lanes)0 : JOIN(vload, LANES)(0, to);
     JOIN(vstore, LANES)(p.alpha * JOIN(vload, LANES)(0, sums) + p.beta * old, 0, to);
@@ -65,7 +65,7 @@ INLINE index store_vectors(Product p, index i, index end, index j, global const 
 }
 
 INLINE void store_block(Block block, Product p) {
-  for (index j = block.col; j < block.col + block.cols; j++) {
+  DO_NOT_UNROLL for (index j = block.col; j < block.col + block.cols; j++) {
     global const value *sums = (global const value *)(block.sums + (j - block.col) * block.pitch);
     const index first = max(block.row, j - p.c.above), end = min(block.row + block.rows, j + p.c.below + 1);
     DO_NOT_UNROLL for (index i = store_vectors(p, first, end, j, sums + (first - block.row)); i < end; i++) {

@@ -77,8 +77,8 @@ INLINE void pack(global real *panels, int width, Matrix x, bool is_a, index row,
   rows = ROUND_UP(rows, width);
   // The inner loop follows the operand through memory.
   const bool rows_inside = x.row_step == 1;
-  for (uint outer = 0; outer < (rows_inside ? depths : rows); outer += 4) {
-    for (uint inner = 0; inner < (rows_inside ? rows : depths); inner += 4) {
+  DO_NOT_UNROLL for (uint outer = 0; outer < (rows_inside ? depths : rows); outer += 4) {
+    DO_NOT_UNROLL for (uint inner = 0; inner < (rows_inside ? rows : depths); inner += 4) {
       const uint i = rows_inside ? inner : outer, k = rows_inside ? outer : inner;
       const Square square = square_at(x, is_a, row + i, depth + k, depth + depths);
       global real *to = panels + i / width * panel_size + k * width + i % width;

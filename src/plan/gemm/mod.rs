@@ -3,6 +3,8 @@
 mod blocked;
 mod expand;
 mod gpu;
+#[cfg(test)]
+mod tests;
 mod tiled;
 mod tiles;
 

@@ -1,0 +1,129 @@
+use super::*;
+use crate::plan::{Launch, MAX_SCRATCH_BYTES};
+use crate::profile::{Facts, Profile};
+use crate::settings::Settings;
+use crate::types::{Enumeration, Triangle};
+use crate::view::{Memory, Mirror};
+
+fn dense(rows: usize, cols: usize) -> Matrix {
+    Matrix::column_major(Memory::Caller(0), 0, rows, cols, rows)
+}
+
+fn product([m, n, k]: [usize; 3]) -> Product {
+    Product {
+        alpha: Scalar::ONE,
+        a: dense(m, k),
+        b: dense(k, n),
+        beta: Scalar::ONE,
+        c: dense(m, n),
+    }
+}
+
+fn planned(profile: Profile, precision: Precision, product: Product) -> Plan {
+    let mut plan = Plan::new(profile, precision);
+    gemm(&mut plan, product).unwrap();
+    plan
+}
+
+fn on_gpu(sizes: [usize; 3]) -> Plan {
+    planned(Profile::test_gpu(), Precision::Single, product(sizes))
+}
+
+fn kernels(plan: &Plan) -> Vec<&str> {
+    plan.launches.iter().map(|launch| launch.kernel.source.name).collect()
+}
+
+fn define(launch: &Launch, name: &str) -> usize {
+    launch.kernel.defines.iter().find(|(defined, _)| *defined == name).unwrap().1
+}
+
+#[test]
+fn a_small_product_is_one_launch_of_the_short_kernel() {
+    let plan = on_gpu([100, 100, 100]);
+    assert_eq!((kernels(&plan), plan.scratch_bytes), (vec!["gemm_direct"], 0));
+}
+
+#[test]
+fn a_gpu_copies_no_operand_however_large_or_odd() {
+    for size in [513, 2049, 4096, 40_961] {
+        let plan = on_gpu([size; 3]);
+        assert!(matches!(kernels(&plan)[..], ["gemm_tiled"] | ["gemm_tiled", "gemm_sum_slices"]));
+        assert!(plan.scratch_bytes <= 32 << 20, "partial sums only");
+    }
+}
+
+#[test]
+fn a_long_depth_is_sliced_over_the_whole_gpu() {
+    let plan = on_gpu([96, 96, 131_072]);
+    assert_eq!(kernels(&plan), ["gemm_tiled", "gemm_sum_slices"]);
+    assert!(plan.launches[0].groups >= plan.profile.facts.compute_units * 9 / 10);
+}
+
+#[test]
+fn a_skinny_product_gets_a_skinny_tile() {
+    assert_eq!(define(&on_gpu([11_008, 12, 4096]).launches[0], "TILE_N"), 16);
+    assert_eq!(define(&on_gpu([12, 11_008, 4096]).launches[0], "TILE_M"), 16);
+}
+
+#[test]
+fn vector_loads_need_aligned_operands() {
+    let width = |a| {
+        let plan =
+            planned(Profile::test_gpu(), Precision::Single, Product { a, ..product([2048; 3]) });
+        define(&plan.launches[0], "WIDTH")
+    };
+    let a = dense(2048, 2048);
+    assert_eq!(
+        [a, Matrix { offset: 2, ..a }, Matrix { col_step: 2049, ..a }].map(width),
+        [4, 1, 1]
+    );
+}
+
+#[test]
+fn tiles_keep_within_the_limits_of_small_gpus() {
+    for (max_group_size, local_memory_bytes) in [(1, 1 << 10), (64, 8 << 10), (256, 32 << 10)] {
+        let facts = Facts { max_group_size, local_memory_bytes, ..Profile::test_gpu().facts };
+        for &precision in Precision::ALL {
+            let profile = Profile::new(
+                facts,
+                &Settings { forced_gemm_variant: Some(0), ..Settings::default() },
+            );
+            let plan = planned(profile, precision, product([2048; 3]));
+            let launch = &plan.launches[0];
+            let [rows, cols, depths, run] =
+                ["TILE_M", "TILE_N", "TILE_K", "RUN"].map(|name| define(launch, name));
+            assert!(launch.kernel.group_size <= max_group_size);
+            assert!(
+                2 * depths * (rows + cols + 2 * run) * precision.value_bytes()
+                    <= local_memory_bytes
+            );
+        }
+    }
+}
+
+#[test]
+fn a_large_symmetric_operand_is_written_out_in_panels() {
+    let a = dense(20_000, 20_000).triangle(Triangle::Lower, Mirror::Symmetric);
+    let plan =
+        planned(Profile::test_gpu(), Precision::Single, Product { a, ..product([20_000; 3]) });
+    assert!(kernels(&plan).iter().filter(|&&name| name == "gemm_expand").count() > 1);
+    assert!(plan.scratch_bytes <= MAX_SCRATCH_BYTES);
+}
+
+#[test]
+fn a_cpu_of_any_size_keeps_its_grid_and_the_scratch_cap() {
+    for compute_units in [1, 16, 512] {
+        let profile = Profile::new(
+            Facts { compute_units, ..Profile::test_cpu().facts },
+            &Settings::default(),
+        );
+        for size in [1, 768, 40_961] {
+            let plan = planned(profile, Precision::ComplexDouble, product([size; 3]));
+            assert_eq!(
+                (kernels(&plan), plan.launches[0].groups),
+                (vec!["gemm_blocked"], compute_units)
+            );
+            assert!(plan.scratch_bytes <= MAX_SCRATCH_BYTES);
+        }
+    }
+}
