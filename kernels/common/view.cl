@@ -85,7 +85,7 @@ INLINE bool is_plain_block(Matrix a, index row, index rows, index col, index col
 
 // Where a mirrored matrix is not stored, its elements are at this matrix's strided addresses.
 INLINE Matrix mirror_image(Matrix a) {
-  const Matrix image = {a.data,     a.rows,  a.cols,  a.col_step,
-                        a.row_step, a.above, a.below, a.traits ^ (a.traits & HERMITIAN ? CONJUGATED : 0)};
+  const int traits = a.traits & HERMITIAN ? a.traits ^ CONJUGATED : a.traits;
+  const Matrix image = {a.data, a.rows, a.cols, a.col_step, a.row_step, a.above, a.below, traits};
   return image;
 }

@@ -20,7 +20,9 @@ INLINE void multiply_panels(global real *sums, int pitch, bool is_first, global 
   }
   UNROLL for (int j = 0; j < PANEL_COLS; j++) {
     global lanes *column = (global lanes *)(sums + j * pitch);
-    UNROLL for (int i = 0; i < PANEL_VECTORS; i++) column[i] = is_first ? held[j][i] : column[i] + held[j][i];
+    UNROLL for (int i = 0; i < PANEL_VECTORS; i++) {
+      column[i] = is_first ? held[j][i] : column[i] + held[j][i];
+    }
   }
 }
 
@@ -67,8 +69,10 @@ INLINE index store_vectors(Product p, index i, index end, index j, global const 
 INLINE void store_block(Block block, Product p) {
   DO_NOT_UNROLL for (index j = block.col; j < block.col + block.cols; j++) {
     global const value *sums = (global const value *)(block.sums + (j - block.col) * block.pitch);
-    const index first = max(block.row, j - p.c.above), end = min(block.row + block.rows, j + p.c.below + 1);
-    DO_NOT_UNROLL for (index i = store_vectors(p, first, end, j, sums + (first - block.row)); i < end; i++) {
+    const index first = max(block.row, j - p.c.above);
+    const index end = min(block.row + block.rows, j + p.c.below + 1);
+    const index rest = store_vectors(p, first, end, j, sums + (first - block.row));
+    DO_NOT_UNROLL for (index i = rest; i < end; i++) {
       store_result(p, i, j, sums[i - block.row], old_result(p, i, j));
     }
   }

@@ -72,7 +72,8 @@ INLINE Square square_at(Matrix x, bool is_a, index row, index depth, index depth
 
 #endif
 
-INLINE void pack(global real *panels, int width, Matrix x, bool is_a, index row, int rows, index depth, int depths) {
+INLINE void pack(global real *panels, int width, Matrix x, bool is_a, index row, int rows,
+                 index depth, int depths) {
   const int panel_size = width * ROUND_UP(depths, 4);
   rows = ROUND_UP(rows, width);
   // The inner loop follows the operand through memory.
@@ -82,7 +83,9 @@ INLINE void pack(global real *panels, int width, Matrix x, bool is_a, index row,
       const uint i = rows_inside ? inner : outer, k = rows_inside ? outer : inner;
       const Square square = square_at(x, is_a, row + i, depth + k, depth + depths);
       global real *to = panels + i / width * panel_size + k * width + i % width;
-      UNROLL for (int line = 0; line < 4; line++) *(global real4 *)(to + line * width) = square.at[line];
+      UNROLL for (int line = 0; line < 4; line++) {
+        *(global real4 *)(to + line * width) = square.at[line];
+      }
     }
   }
 }

@@ -56,8 +56,9 @@ INLINE bool is_in_tile(Feed f, Spot turn) {
 }
 
 INLINE local value *place_of(Feed f, local value *stage, Spot turn) {
-  local value *own = stage + f.place + depth_of(f, own_spot(f)) * PITCH(f.rows) + row_of(f, own_spot(f));
-  return own + depth_of(f, turn) * PITCH(f.rows) + row_of(f, turn);
+  const Spot own = own_spot(f);
+  local value *own_place = stage + f.place + depth_of(f, own) * PITCH(f.rows) + row_of(f, own);
+  return own_place + depth_of(f, turn) * PITCH(f.rows) + row_of(f, turn);
 }
 
 typedef struct {

@@ -27,8 +27,9 @@ INLINE void end_step(void) { asm volatile("cp.async.commit_group;" ::: "memory")
 INLINE void copy_first(local value *stage, Feed f, Cursor *cursor, int depths) {
   UNROLL for (int t = 0; t < turns(f); t++) {
     const Spot turn = turn_spot(f, t);
+    if (!is_in_tile(f, turn)) continue;
     const bool exists = has_row(f, *cursor, turn) && has_depth(f, turn, depths);
-    if (is_in_tile(f, turn)) copy_or_zero(exists, place_of(f, stage, turn), source_of(*cursor, turn));
+    copy_or_zero(exists, place_of(f, stage, turn), source_of(*cursor, turn));
   }
   move_on(f, cursor, depths);
 }

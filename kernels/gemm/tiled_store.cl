@@ -34,7 +34,9 @@ INLINE void store_whole_runs(value sums[ITEM_N][ITEM_M], Product p, Tile tile) {
     }
     UNROLL for (int i = 0; i < ITEM_M; i += RUN) {
       Run run = runs[i / RUN];
-      UNROLL for (int r = 0; r < RUN; r++) run.at[r] = scale(p.alpha, sums[j][i + r]) + scale(p.beta, run.at[r]);
+      UNROLL for (int r = 0; r < RUN; r++) {
+        run.at[r] = scale(p.alpha, sums[j][i + r]) + scale(p.beta, run.at[r]);
+      }
       store_run(column + down_to(i), run);
     }
   }
