@@ -60,9 +60,11 @@ INLINE void copy_tile(local value *staged, Tile tile, value alpha, Matrix a, Mat
 KERNEL copy_matrix(const index tasks, const value alpha, MATRIX(a), MATRIX(b), const long2 tiling) {
   local value staged[TILE_SIZE + TILE_SIZE / 32];
   const Matrix b = MATRIX_OF(b);
-  const index down = ((b.rows - 1) >> tiling.s0) + 1;
+  const uint log_rows = tiling.s0, log_cols = tiling.s1;
+  const index down = ((b.rows - 1) >> log_rows) + 1;
   FOR_EACH_TASK(task) {
-    const Tile tile = {task % down << tiling.s0, task / down << tiling.s1, tiling.s0, tiling.s1};
+    const index across = task / down;
+    const Tile tile = {(task - across * down) << log_rows, across << log_cols, log_rows, log_cols};
     copy_tile(staged, tile, alpha, MATRIX_OF(a), b);
   }
 }

@@ -5,7 +5,7 @@ use crate::plan::{Plan, Source};
 use crate::types::Scalar;
 use crate::view::Matrix;
 
-static COPY_MATRIX: Source = source!("copy_matrix": "common/share.cl", "extra/copy_matrix.cl");
+static COPY_MATRIX: Source = source!("copy_matrix": "common/tile_loop.cl", "extra/copy_matrix.cl");
 
 /// Gives each work-item of a GPU several loads to wait for at once.
 const TILE_BYTES: usize = 8 << 10;

@@ -9,7 +9,7 @@ use crate::plan::{Plan, Source, extra};
 use crate::types::Scalar;
 
 static SOLVE_BLOCK: Source =
-    source!("solve_block": "common/divide.cl", "common/share.cl", "level3/solve_block.cl");
+    source!("solve_block": "common/divide.cl", "common/tile_loop.cl", "level3/solve_block.cl");
 
 /// The part of B that a work-group solves at a time. It is narrow, so that a few thousand
 /// right-hand sides spread over the largest GPU.
@@ -55,7 +55,7 @@ fn solve_in_halves(plan: &mut Plan, system: Triangular, tile: Tile) -> Result<()
         plan.launch(kernel, b.cols.div_ceil(tile.cols), &[&alpha, &a, &b]);
         return Ok(());
     }
-    // A cut at a power of two keeps every product aligned, and all but the last rows in whole tiles.
+    // A cut at a power of two keeps every product aligned, and leaves only the last tile ragged.
     let cut = a.rows.next_power_of_two() / 2;
     let (top, bottom) = (0..cut, cut..a.rows);
     let (first, second) = if a.above == 0 { (top, bottom) } else { (bottom, top) };
