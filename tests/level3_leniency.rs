@@ -1,0 +1,50 @@
+//! Arguments that BLAS or a textbook would refuse, and that programs written for CLBlast may pass.
+
+mod buffers;
+
+use buffers::Bench;
+use clblast::{Array, Complex32, Error, KernelMode, Layout, Matrix, Transpose, Triangle};
+use oxblast_verify::settings;
+
+#[test]
+fn either_transpose_means_the_one_that_goes_with_the_routine() {
+    let target = settings::target();
+    let bench = Bench::on(&target);
+    let (queue, layout, triangle) = (&bench.queue, Layout::ColMajor, Triangle::Upper);
+    let (zero, one) = (Complex32::ZERO, Complex32::ONE);
+    let (row, result) = (bench.upload(&[Complex32::I, one]), bench.upload(&[zero; 4]));
+    let (a, c) = (Matrix::new(&row, 1), Matrix::new(&result, 2));
+    for op in [Transpose::Yes, Transpose::Conjugate] {
+        let call = clblast::syrk(queue, layout, triangle, op, 2, 1, one, a, zero, c);
+        assert_eq!(bench.after(call, &result), [-one, zero, Complex32::I, one], "{op:?}");
+        let call = clblast::herk(queue, layout, triangle, op, 2, 1, 1.0, a, 0.0, c);
+        assert_eq!(bench.after(call, &result), [one, zero, -Complex32::I, one], "{op:?}");
+    }
+}
+
+/// Unfolds the line of pixels 1, 2 into a buffer of four nines.
+fn unfold(taps: usize, stride: usize, dilation: usize) -> clblast::Result<Vec<f32>> {
+    let target = settings::target();
+    let bench = Bench::on(&target);
+    let (image, unfolded) = (bench.upload(&[1.0, 2.0]), bench.upload(&[9.0; 4]));
+    let (im, col) = (Array::new(&image), Array::new(&unfolded));
+    let (queue, mode) = (&bench.queue, KernelMode::CrossCorrelation);
+    clblast::im2col(queue, mode, 1, 1, 2, 1, taps, 0, 0, 1, stride, 1, dilation, im, col)?;
+    Ok(bench.download(&unfolded))
+}
+
+#[test]
+fn a_kernel_may_stick_out_of_the_image() {
+    assert_eq!(unfold(3, 1, 1), Ok(vec![1.0, 2.0, 0.0, 9.0]));
+}
+
+#[test]
+fn a_dilation_of_zero_puts_all_taps_on_one_pixel() {
+    assert_eq!(unfold(2, 1, 0), Ok(vec![1.0, 2.0, 1.0, 2.0]));
+}
+
+#[test]
+fn a_stride_may_be_any_number_but_zero() {
+    assert_eq!(unfold(1, usize::MAX, 1), Ok(vec![1.0, 9.0, 9.0, 9.0]));
+    assert!(matches!(unfold(1, 0, 1), Err(Error::InvalidDimension(_))));
+}
