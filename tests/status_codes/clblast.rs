@@ -43,7 +43,7 @@ fn agrees_on_a_sample_of_routines() {
 }
 
 #[test]
-#[ignore = "CLBlast compiles for two minutes; run with --ignored"]
+#[ignore = "CLBlast compiles for about a minute; run with --ignored"]
 fn agrees_on_the_other_routines() {
     compare(|routine| !SAMPLE.contains(&routine));
 }

@@ -16,7 +16,7 @@ use std::{env, ptr, sync::LazyLock};
 const CASES: u64 = 6;
 
 static TARGET: LazyLock<Target> = LazyLock::new(|| {
-    // No kernel is meant to run here, and CLBlast compiles three times as fast like this. It puts
+    // No kernel is meant to run here, and CLBlast compiles much faster unoptimised. It puts
     // its own options right behind the text, hence the space.
     // SAFETY: every test begins by waiting for this value, so none reads the environment yet.
     unsafe { env::set_var("CLBLAST_BUILD_OPTIONS", "-cl-opt-disable ") };
