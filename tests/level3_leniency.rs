@@ -3,7 +3,9 @@
 mod buffers;
 
 use buffers::Bench;
-use clblast::{Array, Complex32, Error, KernelMode, Layout, Matrix, Transpose, Triangle};
+use clblast::{
+    Array, Complex32, Error, KernelMode, Layout, Matrix, StridedMatrices, Transpose, Triangle,
+};
 use oxblast_verify::settings;
 
 #[test]
@@ -19,6 +21,21 @@ fn either_transpose_means_the_one_that_goes_with_the_routine() {
         assert_eq!(bench.after(call, &result), [-one, zero, Complex32::I, one], "{op:?}");
         let call = clblast::herk(queue, layout, triangle, op, 2, 1, 1.0, a, 0.0, c);
         assert_eq!(bench.after(call, &result), [one, zero, -Complex32::I, one], "{op:?}");
+    }
+}
+
+#[test]
+fn the_columns_of_a_batched_input_may_overlap() {
+    for (family, target) in settings::families() {
+        let bench = Bench::on(target);
+        let (signal, taps) = (bench.upload(&[1.0f32, 2.0, 3.0, 4.0]), bench.upload(&[1.0, 10.0]));
+        let result = bench.upload(&[0.0; 3]);
+        let [a, b, c] = [(&signal, 1), (&taps, 2), (&result, 3)]
+            .map(|(buffer, ld)| StridedMatrices { buffer, offset: 0, ld, stride: 1 });
+        let (queue, layout, no) = (&bench.queue, Layout::ColMajor, Transpose::No);
+        let call =
+            clblast::gemm_strided_batched(queue, layout, no, no, 3, 1, 2, 1.0, a, b, 0.0, c, 1);
+        assert_eq!(bench.after(call, &result), [21.0, 32.0, 43.0], "{family}");
     }
 }
 

@@ -26,16 +26,17 @@ impl Routine for GemmStridedBatched {
         let &Self { layout, m, n, k, alpha, beta, batch_count: count, .. } = self;
         validate::batch_count(count)?;
         validate::sizes(&[("m", m), ("n", n), ("k", k), ("c_stride", self.c.stride)])?;
-        let check = Check::new(plan.precision);
-        let first_of =
-            |RawStrided { buffer, offset, ld, stride }, op, rows, cols| -> Result<Matrix> {
-                let last = stride.saturating_mul(count - 1).saturating_add(offset);
+        let first_of = |check: Check, raw: RawStrided, op, rows, cols| -> Result<Matrix> {
+            let RawStrided { buffer, offset, ld, stride } = raw;
+            let last = stride.saturating_mul(count - 1).saturating_add(offset);
+            let view =
                 check.op_matrix(RawMatrix { buffer, offset: last, ld }, layout, op, rows, cols)?;
-                check.op_matrix(RawMatrix { buffer, offset, ld }, layout, op, rows, cols)
-            };
-        let a = first_of(self.a, self.a_transpose, m, k)?;
-        let b = first_of(self.b, self.b_transpose, k, n)?;
-        let c = first_of(self.c, Transpose::No, m, n)?;
+            Ok(Matrix { offset, ..view })
+        };
+        let check = Check::new(plan.precision);
+        let a = first_of(check.with_any_ld(), self.a, self.a_transpose, m, k)?;
+        let b = first_of(check.with_any_ld(), self.b, self.b_transpose, k, n)?;
+        let c = first_of(check, self.c, Transpose::No, m, n)?;
         let strides = [self.a.stride, self.b.stride, self.c.stride];
         gemm::batched(plan, Product { alpha, a, b, beta, c }, Batch::strided(count, strides))
     }
@@ -45,30 +46,22 @@ impl Routine for GemmBatched {
     fn plan(&self, plan: &mut Plan) -> Result<()> {
         let &Self { layout, m, n, k, .. } = self;
         validate::sizes(&[("m", m), ("n", n), ("k", k)])?;
+        // The view at offset 0, which the members' offsets move. All fit if the furthest does.
+        let base_of = |check: Check, raw: &RawMatrices, op, rows, cols| -> Result<Matrix> {
+            let offset = raw.offsets.iter().copied().max().unwrap_or(0);
+            let furthest = RawMatrix { buffer: raw.buffer, offset, ld: raw.ld };
+            Ok(Matrix { offset: 0, ..check.op_matrix(furthest, layout, op, rows, cols)? })
+        };
         let check = Check::new(plan.precision);
-        // The view at offset 0, which the members' offsets move. It fits wherever the furthest does.
-        let base_of =
-            |RawMatrices { buffer, offsets, ld }: &RawMatrices, op, rows, cols| -> Result<Matrix> {
-                let furthest = RawMatrix {
-                    buffer: *buffer,
-                    offset: offsets.iter().copied().max().unwrap_or(0),
-                    ld: *ld,
-                };
-                Ok(Matrix { offset: 0, ..check.op_matrix(furthest, layout, op, rows, cols)? })
-            };
-        let a = base_of(&self.a, self.a_transpose, m, k)?;
-        let b = base_of(&self.b, self.b_transpose, k, n)?;
-        let c = base_of(&self.c, Transpose::No, m, n)?;
+        let a = base_of(check.with_any_ld(), &self.a, self.a_transpose, m, k)?;
+        let b = base_of(check.with_any_ld(), &self.b, self.b_transpose, k, n)?;
+        let c = base_of(check, &self.c, Transpose::No, m, n)?;
         let member = |i: usize| Member {
             alpha: self.alphas[i],
             beta: self.betas[i],
             offsets: [self.a.offsets[i], self.b.offsets[i], self.c.offsets[i]],
         };
-        let members = (0..self.batch_count).map(member).collect();
-        gemm::batched(
-            plan,
-            Product { alpha: Scalar::ONE, a, b, beta: Scalar::ONE, c },
-            Batch::Listed(members),
-        )
+        let members = Batch::Listed((0..self.batch_count).map(member).collect());
+        gemm::batched(plan, Product { alpha: Scalar::ONE, a, b, beta: Scalar::ONE, c }, members)
     }
 }

@@ -42,14 +42,20 @@ pub fn indexable(n: usize) -> Result<()> {
 #[derive(Clone, Copy)]
 pub struct Check {
     element_bytes: usize,
+    columns_may_overlap: bool,
 }
 
 impl Check {
     /// For the 32-bit results of AMAX and its kin.
-    pub const INDICES: Self = Self { element_bytes: size_of::<u32>() };
+    pub const INDICES: Self = Self { element_bytes: size_of::<u32>(), columns_may_overlap: false };
 
     pub fn new(precision: Precision) -> Self {
-        Self { element_bytes: precision.element_bytes() }
+        Self { element_bytes: precision.element_bytes(), columns_may_overlap: false }
+    }
+
+    /// For the inputs of batched GEMM, where CLBlast takes any ld. That makes sliding windows.
+    pub fn with_any_ld(self) -> Self {
+        Self { columns_may_overlap: true, ..self }
     }
 
     pub fn array(self, RawArray { buffer, offset }: RawArray, len: usize) -> Result<Vector> {
@@ -85,7 +91,7 @@ impl Check {
         if layout == Layout::RowMajor {
             return Ok(self.matrix(raw, Layout::ColMajor, cols, rows)?.transpose());
         }
-        leading_dimension(raw, rows)?;
+        leading_dimension(raw, if self.columns_may_overlap { 0 } else { rows })?;
         let last = position(raw.offset, &[(rows - 1, 1), (cols - 1, raw.ld)]);
         // A single column may come with any ld at all, which must not reach a kernel's arithmetic.
         let ld = if cols == 1 { rows } else { raw.ld };

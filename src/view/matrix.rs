@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::Memory;
+use super::{Memory, Vector};
 use crate::types::{Diagonal, Transpose, Triangle};
 
 /// More diagonals than any matrix has, with room left for a kernel to add an index.
@@ -117,6 +117,12 @@ impl Matrix {
 
     pub fn triangular(self, triangle: Triangle, diagonal: Diagonal) -> Self {
         Self { unit_diagonal: diagonal == Diagonal::Unit, ..self.triangle(triangle, Mirror::None) }
+    }
+
+    /// Of a dense matrix.
+    pub fn first_column(self) -> Vector {
+        let Self { memory, offset, rows, row_step, conjugated, .. } = self;
+        Vector { memory, offset, len: rows, step: row_step.cast_signed(), conjugated }
     }
 
     /// Whether every element is stored, so that steps alone find it.

@@ -30,9 +30,6 @@ fn difference(function: Function, fault: &Fault) -> Option<&'static str> {
         {
             "it checks little but the image's sizes"
         }
-        ("GemmBatched" | "GemmStridedBatched", Flaw::ShortLd) if argument != "c_ld" => {
-            "it lets the columns of a batched input overlap"
-        }
         _ => return None,
     })
 }

@@ -148,7 +148,8 @@ fn operand_faults(case: &Case, operand: &str, shape: Shape) -> Vec<Fault> {
         } else {
             faults.push(outside(Flaw::Overflow, set(usize::MAX)));
         }
-        if field == "ld" {
+        let is_batched_input = matches!(shape, Shape::Matrices | Shape::Strided) && operand != "c";
+        if field == "ld" && !is_batched_input {
             let status = format!("InvalidLeadDim{letter}");
             faults.push(fault(Flaw::ShortLd, &name, set(valid - 1), &status).ranked(rank, 0));
             faults.push(fault(Flaw::ShortLd, &name, set(0), &status));

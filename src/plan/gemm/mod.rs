@@ -8,11 +8,14 @@ mod tests;
 mod tiled;
 mod tiles;
 
-use super::{Argument, Pass, Plan, Table};
+use super::{Argument, Pass, Plan, Table, level2};
 use crate::error::Result;
 use crate::settings::Family;
 use crate::types::{Precision, Scalar};
 use crate::view::Matrix;
+
+/// Smaller products stay with GEMM, which spares them a compile.
+const SMALLEST_GEMV: usize = 1 << 16;
 
 /// C = alpha A B + beta C, with sums in fp32 for half.
 ///
@@ -41,6 +44,20 @@ pub struct Member {
     pub offsets: [usize; 3],
 }
 
+impl Product {
+    /// C^T = alpha B^T A^T + beta C^T.
+    fn transpose(self) -> Self {
+        Self { a: self.b.transpose(), b: self.a.transpose(), c: self.c.transpose(), ..self }
+    }
+
+    /// Whether GEMV can do it, and A is large enough for that to matter.
+    fn is_matrix_times_vector(&self) -> bool {
+        let Self { a, b, c, .. } = self;
+        let is_plain = a.is_dense() && b.is_dense() && c.is_dense() && !b.conjugated;
+        c.cols == 1 && is_plain && a.rows.saturating_mul(a.cols) >= SMALLEST_GEMV
+    }
+}
+
 impl Batch {
     pub fn strided(count: usize, strides: [usize; 3]) -> Self {
         // A stride that is never taken may be any number, and must not decide the alignment.
@@ -49,7 +66,13 @@ impl Batch {
 }
 
 pub fn gemm(plan: &mut Plan, product: Product) -> Result<()> {
-    batched(plan, product, Batch::strided(1, [0; 3]))
+    match [product, product.transpose()].into_iter().find(Product::is_matrix_times_vector) {
+        Some(Product { alpha, a, b, beta, c }) => {
+            level2::product::multiply(plan, alpha, a, b.first_column(), beta, c.first_column());
+            Ok(())
+        }
+        None => batched(plan, product, Batch::strided(1, [0; 3])),
+    }
 }
 
 pub fn batched(plan: &mut Plan, product: Product, batch: Batch) -> Result<()> {
@@ -77,11 +100,10 @@ struct Problem {
 }
 
 impl Problem {
-    fn new(plan: &mut Plan, Product { alpha, a, b, beta, c }: Product, batch: Batch) -> Self {
-        // A row-major C is the column-major C^T = B^T A^T.
-        let turn = c.row_step != 1;
-        let (a, b, c) =
-            if turn { (b.transpose(), a, c.transpose()) } else { (a, b.transpose(), c) };
+    fn new(plan: &mut Plan, product: Product, batch: Batch) -> Self {
+        let turn = product.c.row_step != 1;
+        let Product { alpha, a, b, beta, c } = if turn { product.transpose() } else { product };
+        let b = b.transpose();
         let in_order = |[a, b, c]: [usize; 3]| if turn { [b, a, c] } else { [a, b, c] };
         let problem = Self {
             alpha,

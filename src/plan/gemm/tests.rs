@@ -66,6 +66,12 @@ fn a_skinny_product_gets_a_skinny_tile() {
 }
 
 #[test]
+fn a_single_row_or_column_goes_to_gemv() {
+    assert_eq!(kernels(&on_gpu([11_008, 1, 4096]))[0], "level2_dense_columns");
+    assert_eq!(kernels(&on_gpu([1, 11_008, 4096]))[0], "level2_dense_rows");
+}
+
+#[test]
 fn vector_loads_need_aligned_operands() {
     let width = |a| {
         let plan =
