@@ -12,22 +12,38 @@
 
 typedef JOIN(REAL, PACK_REALS) pack;
 
+// A pack is taken apart through this, not by swizzles. Compilers make the same of both, but in a
+// swizzle Oclgrind loses track of what is initialised.
+typedef union {
+  pack all;
+  real4 fours[PACK_REALS / 4];
+  real reals[PACK_REALS];
+  value lanes[PACK];
+} Parts;
+
 #if IS_COMPLEX
-INLINE pack pack_conjugate(pack x) {
-  x.odd = -x.odd;
-  return x;
+// Gives each value new parts. For each, 0 picks its real part and 1 its imaginary part.
+INLINE pack pick_parts(pack x, int first, int second) {
+  const Parts from = {x};
+  Parts to = {x};
+  UNROLL for (int part = 0; part < PACK_REALS; part += 2) {
+    to.reals[part] = from.reals[part + first];
+    to.reals[part + 1] = from.reals[part + second];
+  }
+  return to.all;
 }
+INLINE pack pack_conjugate(pack x) {
+  Parts signs = {x};
+  UNROLL for (int part = 0; part < PACK_REALS; part++) signs.reals[part] = part % 2 ? -1 : 1;
+  return x * signs.all;
+}
+INLINE pack times_i(pack x) { return pick_parts(pack_conjugate(x), 1, 0); }
 INLINE pack pack_multiply(pack x, pack y) {
-  pack product = 0;
-  product.even = x.even * y.even - x.odd * y.odd;
-  product.odd = x.even * y.odd + x.odd * y.even;
-  return product;
+  return pick_parts(x, 0, 0) * y + pick_parts(x, 1, 1) * times_i(y);
 }
 // As `scale`, it keeps a real factor's zero imaginary part away from an infinite x.
 INLINE pack pack_scale(value factor, pack x) {
-  pack factors = factor.x;
-  factors.odd = factor.y;
-  return factor.y == 0 ? factor.x * x : pack_multiply(factors, x);
+  return factor.y == 0 ? factor.x * x : factor.x * x + factor.y * times_i(x);
 }
 #else
 INLINE pack pack_conjugate(pack x) { return x; }
@@ -37,12 +53,10 @@ INLINE pack pack_scale(value factor, pack x) { return factor * x; }
 
 // The sums of the even and of the odd reals.
 INLINE real2 fold_to_pair(pack x) {
-#if IS_DOUBLE
-  const real4 four = x.lo + x.hi;
-#else
-  const real4 four = (x.lo + x.hi).lo + (x.lo + x.hi).hi;
-#endif
-  return four.lo + four.hi;
+  const Parts parts = {x};
+  real4 four = parts.fours[0];
+  UNROLL for (int next = 1; next < PACK_REALS / 4; next++) four += parts.fours[next];
+  return (real2)(four.s0 + four.s2, four.s1 + four.s3);
 }
 
 INLINE real sum_of_reals(pack x) {

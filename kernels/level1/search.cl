@@ -44,10 +44,7 @@ INLINE Tally merge(Tally x, Tally y) {
 }
 
 INLINE Tally tally_share(Tally tally, int kind, Vector x, Vector unused, Share share) {
-  union {
-    pack all;
-    value lanes[PACK];
-  } values = {widen_pack(load_stored(x, share, PAD_WITH_NAN))};
+  const Parts values = {widen_pack(load_stored(x, share, PAD_WITH_NAN))};
   rank ranks[PACK], highest = NO_RANK;
   UNROLL for (int lane = 0; lane < PACK; lane++) {
     ranks[lane] = rank_of(values.lanes[lane], kind);

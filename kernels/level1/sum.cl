@@ -50,7 +50,8 @@ INLINE Tally tally_share(Tally tally, int kind, Vector x, Vector y, Share share)
   } else {
     terms = kind == MAGNITUDES ? fabs(widen_pack(from_x)) : widen_pack(from_x);
   }
-  return tally + (Tally)(fold_to_pair(terms), 0, 0);
+  const real2 pair = fold_to_pair(terms);
+  return tally + (Tally)(pair.x, pair.y, 0, 0);
 }
 
 INLINE void report(Tally tally, int kind, global element *memory, index offset) {

@@ -7,7 +7,7 @@ use crate::types::Scalar;
 use crate::view::Vector;
 
 static MAP: Source =
-    source!("level1_map": "level1/chunk.cl", "level1/pack.cl", "level1/share.cl", "level1/map.cl");
+    source!("level1_map": "level1/chunk.cl", "level1/pack.cl", "level1/team.cl", "level1/map.cl");
 
 /// One AXPY of a batch. Its offsets add to those of the views.
 pub struct Member {

@@ -6,9 +6,9 @@ use crate::plan::{Plan, Source};
 use crate::view::Vector;
 
 static SUM: Source = source!("level1_sum":
-    "level1/chunk.cl", "level1/pack.cl", "level1/share.cl", "level1/sum.cl", "level1/reduce.cl");
+    "level1/chunk.cl", "level1/pack.cl", "level1/team.cl", "level1/sum.cl", "level1/reduce.cl");
 static SEARCH: Source = source!("level1_search":
-    "level1/chunk.cl", "level1/pack.cl", "level1/share.cl", "level1/search.cl", "level1/reduce.cl");
+    "level1/chunk.cl", "level1/pack.cl", "level1/team.cl", "level1/search.cl", "level1/reduce.cl");
 
 /// Enough tasks that a large GPU idles little behind the last of them, and that a CPU's running
 /// sums stay short. Few enough that one work-group merges their tallies in a moment.

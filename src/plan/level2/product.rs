@@ -20,7 +20,7 @@ static DENSE_ROWS: Source = source!("level2_dense_rows":
 static STRUCTURED: Source = source!("level2_structured":
     "level2/lines.cl", "level2/lanes.cl", "level2/structured.cl", "level2/product.cl");
 static BY_LINES: Source = source!("level2_by_lines":
-    "level1/chunk.cl", "level1/pack.cl", "level1/share.cl", "level2/lines.cl", "level2/lanes.cl",
+    "level1/chunk.cl", "level1/pack.cl", "level1/team.cl", "level2/lines.cl", "level2/lanes.cl",
     "level2/by_lines.cl", "level2/product.cl");
 
 /// y = alpha A x + beta y, with sums in fp32 for half. A zero alpha leaves A and x unread, and a

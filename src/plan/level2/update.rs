@@ -9,7 +9,7 @@ use crate::types::Scalar;
 use crate::view::{Matrix, Vector};
 
 static UPDATE: Source = source!("level2_update":
-    "level1/chunk.cl", "level1/pack.cl", "level1/share.cl", "level2/lines.cl", "level2/update.cl");
+    "level1/chunk.cl", "level1/pack.cl", "level1/team.cl", "level2/lines.cl", "level2/update.cl");
 
 /// A team of this size reads whole cache lines, and leaves a work-group several columns that share
 /// their part of x.
