@@ -14,7 +14,9 @@ const MOST_STRUCTURED_LANES: usize = 32;
 
 /// Costs on a GPU are counted in turns. In one, each work-item issues its loads and waits for them.
 const TASK_TURNS: f64 = 0.5;
-const MERGING_TURNS: f64 = 3.0;
+const MERGING_TURNS: f64 = 5.0;
+/// Writing a task's sums to scratch and gathering them again costs as much as this many columns.
+const PARTIAL_SUM_COLS: f64 = 8.0;
 
 /// A task sums `block_rows` rows over `slice_cols` columns, and `lanes` work-items share a row.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,6 +35,30 @@ struct Shape {
     cols_per_turn: usize,
     /// How many such work-groups have enough loads in flight for one compute unit.
     saturating: usize,
+}
+
+impl Shape {
+    /// The work-groups that are sure to run at once.
+    fn resident(self, plan: &Plan) -> usize {
+        2 * self.saturating * plan.profile.facts.compute_units
+    }
+
+    /// An estimate of the whole product's time.
+    fn turns(self, plan: &Plan, tiling: Tiling, rows: usize, width: usize) -> f64 {
+        let (tasks, resident) =
+            (rows.div_ceil(self.block_rows) * tiling.slices, self.resident(plan));
+        let (partials, merging) = match tiling.slices {
+            1 => (0.0, 0.0),
+            _ => (PARTIAL_SUM_COLS / self.cols_per_turn as f64, MERGING_TURNS),
+        };
+        let reading = tiling.slice_cols.min(width).div_ceil(self.cols_per_turn);
+        let each = reading as f64 + TASK_TURNS + partials;
+        // Beyond half of the resident ones, more tasks only make each other wait for memory.
+        let crowding = (2.0 * tasks as f64 / resident as f64).max(1.0);
+        // Tasks that start late run on after the memory has been left half idle.
+        let tail = if tasks > resident { each / 2.0 } else { 0.0 };
+        each * crowding + tail + merging
+    }
 }
 
 impl Tiling {
@@ -93,23 +119,13 @@ impl Tiling {
         cols: usize,
         width: usize,
     ) -> Self {
-        let candidates =
-            shapes.flat_map(|Shape { block_rows, lanes, cols_per_turn, saturating }| {
-                let blocks = rows.div_ceil(block_rows);
-                let saturating = saturating * plan.profile.facts.compute_units;
-                let resident = 2 * saturating;
-                let whole = Self { block_rows, lanes, slices: 1, slice_cols: cols };
-                [whole, whole.sliced(plan, rows, resident / blocks, cols_per_turn)].map(|tiling| {
-                    let tasks = blocks * tiling.slices;
-                    let each =
-                        tiling.slice_cols.min(width).div_ceil(cols_per_turn) as f64 + TASK_TURNS;
-                    let streaming = each * (tasks as f64 / saturating as f64).max(1.0);
-                    // Tasks that start late run on after the memory has been left half idle.
-                    let tail = if tasks > resident { each / 2.0 } else { 0.0 };
-                    let merging = if tiling.slices > 1 { MERGING_TURNS } else { 0.0 };
-                    (tiling, streaming + tail + merging)
-                })
-            });
+        let candidates = shapes.flat_map(|shape| {
+            let Shape { block_rows, lanes, cols_per_turn, .. } = shape;
+            let whole = Self { block_rows, lanes, slices: 1, slice_cols: cols };
+            let slices = shape.resident(plan) / rows.div_ceil(block_rows);
+            [whole, whole.sliced(plan, rows, slices, cols_per_turn)]
+                .map(|tiling| (tiling, shape.turns(plan, tiling, rows, width)))
+        });
         candidates.min_by(|(_, x), (_, y)| x.total_cmp(y)).expect("there is a shape").0
     }
 
