@@ -1,0 +1,103 @@
+//! Products and solves.
+
+use oxblast_verify::{HostBuffer, Precision};
+
+use crate::trial::{Trial, trials};
+
+fn reals(buffer: &HostBuffer) -> Vec<f64> {
+    (0..buffer.length()).map(|position| buffer.get(position).re).collect()
+}
+
+/// Gives a trial the lower triangle of order `n`, in its routine's storage. A band has `k`
+/// diagonals below the main one, and the other storages have all.
+fn lower_triangle(trial: &mut Trial, n: usize, k: usize, element: impl Fn(usize, usize) -> f64) {
+    let element = |i, j| if (j..n).contains(&i) { element(i, j) } else { f64::NAN };
+    let columns = |rows: &dyn Fn(usize) -> std::ops::Range<usize>| -> Vec<f64> {
+        (0..n).flat_map(|j| rows(j).map(move |i| (i, j))).map(|(i, j)| element(i, j)).collect()
+    };
+    match &trial.routine()[1..2] {
+        "b" => trial.size("k", k).size("a_ld", k + 1).operand("a", &columns(&|j| j..j + k + 1)),
+        "p" => trial.operand("ap", &columns(&|j| j..n)),
+        _ => trial.size("a_ld", n).operand("a", &columns(&|_| 0..n)),
+    };
+    trial.choose("triangle", "Triangle", "Lower").choose("diagonal", "Diagonal", "NonUnit");
+    trial.choose("a_transpose", "Transpose", "No");
+}
+
+#[test]
+fn a_long_row_of_halves_loses_no_term() {
+    let n = 40_000;
+    for trial in trials(&["Gemv"]).iter_mut().filter(|t| t.precision() == Precision::Half) {
+        trial.choose("a_transpose", "Transpose", "No").scalar("alpha", 1.0).scalar("beta", 0.0);
+        trial.size("m", 2).x(&vec![1.0; n]).operand("a", &vec![1.0; 2 * n]);
+        for (layout, ld) in [("ColMajor", 2), ("RowMajor", n)] {
+            trial.choose("layout", "Layout", layout).size("a_ld", ld).operand("y", &[f64::NAN; 2]);
+            assert_eq!(reals(&trial.run(["y"])[0]), [n as f64; 2], "{trial}");
+        }
+    }
+}
+
+#[test]
+fn an_infinite_element_of_x_spoils_only_the_rows_that_use_it() {
+    let n = 70;
+    for mut trial in trials(&["Trmv", "Tbmv", "Tpmv", "Trsv", "Tbsv", "Tpsv"]) {
+        lower_triangle(&mut trial, n, 3, |i, j| if i == j { 1.0 } else { 0.5 });
+        let mut x = vec![0.0; n];
+        x[37] = f64::INFINITY;
+        let after = reals(&trial.x(&x).run(["x"])[0]);
+        assert!(after[..37] == x[..37] && !after[37].is_finite(), "{trial}: {after:?}");
+    }
+}
+
+#[test]
+fn ill_conditioned_solves_leave_a_residual_of_a_few_roundings() {
+    // Each row of the inverse is over twice the last, so multiplying by it would lose every digit.
+    let (n, k) = (64, 63);
+    for mut trial in trials(&["Trsv", "Tbsv", "Tpsv"]) {
+        let precision = trial.precision();
+        let a = |i, j| precision.round(if i == j { 0.7 } else { -0.9 });
+        let terms = |x: &[f64], i| (0..=i).map(|j| a(i, j) * x[j]).collect::<Vec<_>>();
+        let wanted: Vec<f64> = (0..n).map(|i| (i as f64).cos()).collect();
+        let b: Vec<f64> = (0..n).map(|i| precision.round(terms(&wanted, i).iter().sum())).collect();
+        lower_triangle(&mut trial, n, k, a);
+        let x = reals(&trial.x(&b).run(["x"])[0]);
+        for (i, b) in b.iter().enumerate() {
+            let residual = b - terms(&x, i).iter().sum::<f64>();
+            let size = b.abs() + terms(&x, i).iter().map(|term| term.abs()).sum::<f64>();
+            let roundings = residual.abs() / size / precision.epsilon();
+            assert!(roundings <= 8.0, "{trial}: {roundings} in row {i}");
+        }
+    }
+}
+
+#[test]
+fn a_band_is_solved_across_launches() {
+    let n = 70_000;
+    for mut trial in trials(&["Tbsv"]) {
+        // The solution is the running sum of the right-hand side, from one end or the other.
+        lower_triangle(&mut trial, n, 1, |i, j| if i == j { 1.0 } else { -1.0 });
+        let mut counting: Vec<f64> = (1..=n).map(|i| i as f64).collect();
+        for transpose in ["No", "Yes"] {
+            let [x] =
+                trial.choose("a_transpose", "Transpose", transpose).x(&vec![1.0; n]).run(["x"]);
+            assert!(reals(&x) == counting, "{trial}");
+            counting.reverse();
+        }
+    }
+}
+
+#[test]
+fn a_vector_longer_than_a_block_of_scratch_is_multiplied_in_place() {
+    let n = (1 << 22) + 100;
+    for trial in trials(&["Tbmv"]).iter_mut().filter(|t| t.precision() == Precision::ComplexDouble)
+    {
+        // Each element gains its neighbour's old value, and would gain more from a new one.
+        lower_triangle(trial, n, 1, |_, _| 1.0);
+        for (transpose, alone) in [("No", 0), ("Yes", n - 1)] {
+            let [x] =
+                trial.choose("a_transpose", "Transpose", transpose).x(&vec![1.0; n]).run(["x"]);
+            let wrong = (0..n).find(|&i| x.get(i).re != if i == alone { 1.0 } else { 2.0 });
+            assert_eq!(wrong, None, "{trial}");
+        }
+    }
+}
