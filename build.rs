@@ -1,18 +1,6 @@
 //! Generates the per-routine code from the tables in `codegen/`, and sets how the library links.
 
-mod codegen {
-    pub mod api;
-    pub mod arguments;
-    pub mod c_headers;
-    pub mod c_text;
-    #[cfg(feature = "cpp")]
-    pub mod cpp_exports;
-    pub mod cpp_source;
-    pub mod enums;
-    pub mod exports;
-    pub mod table;
-    pub mod text;
-}
+mod codegen;
 
 use std::{env, fs, path::PathBuf};
 

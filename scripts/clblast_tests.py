@@ -92,7 +92,8 @@ def report(outcome: Outcome) -> None:
         print(outcome.output)
         print(f"FAILED {name}: {'; '.join(outcome.problems)}", flush=True)
     else:
-        print(f"ok {name}: {outcome.cases_passed} cases, {outcome.symbols} symbols, all ours", flush=True)
+        print(f"ok {name}: {outcome.cases_passed} cases, {outcome.symbols} symbols, all ours",
+              flush=True)
 
 
 def main() -> int:
