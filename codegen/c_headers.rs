@@ -46,16 +46,18 @@ fn with_real_enums(exports: &str, enums: &[Enum]) -> String {
 }
 
 fn builder(subject: &str, include_guard: &str, prelude: &str) -> Builder {
-    let mut config = Config::default();
-    config.language = Language::C;
-    config.cpp_compat = true;
-    config.style = Style::Tag;
-    config.usize_is_size_t = true;
-    config.documentation_style = DocumentationStyle::Doxy;
-    config.header = Some(banner(subject));
-    config.include_guard = Some(include_guard.to_owned());
-    config.no_includes = true;
-    config.after_includes = Some(prelude.trim_end().to_owned());
+    let mut config = Config {
+        language: Language::C,
+        cpp_compat: true,
+        style: Style::Tag,
+        usize_is_size_t: true,
+        documentation_style: DocumentationStyle::Doxy,
+        header: Some(banner(subject)),
+        include_guard: Some(include_guard.to_owned()),
+        no_includes: true,
+        after_includes: Some(prelude.trim_end().to_owned()),
+        ..Config::default()
+    };
     config.export.item_types = vec![ItemType::Enums, ItemType::Typedefs, ItemType::Functions];
     config.function.prefix = Some("PUBLIC_API".to_owned());
     // One line each, to be wrapped afterwards: cbindgen would give every argument a line.

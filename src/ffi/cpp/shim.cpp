@@ -1,6 +1,8 @@
 // The functions of clblast.h. Each one only converts its arguments and calls the C interface.
 // The build renames the namespace; codegen/cpp_exports.rs says why.
 
+#define CL_TARGET_OPENCL_VERSION 120
+
 #include <complex>
 #include <new>
 #include <vector>
