@@ -17,7 +17,12 @@ const TILE_SIDE: usize = 128;
 impl Plan {
     /// How many elements the panels that exist at one time may have together.
     pub(super) fn panel_capacity(&self) -> usize {
-        (self.scratch_left() - RESERVED_BYTES) / 9 * 8 / self.precision.element_bytes()
+        self.elements_that_fit(self.scratch_left() - RESERVED_BYTES)
+    }
+
+    /// Leaves room for the padding.
+    pub(super) fn elements_that_fit(&self, bytes: usize) -> usize {
+        bytes / 9 * 8 / self.precision.element_bytes()
     }
 
     /// Lends a dense matrix in scratch to the launches that `add` adds. It is row-major if `like`
