@@ -39,6 +39,18 @@ fn the_columns_of_a_batched_input_may_overlap() {
     }
 }
 
+#[test]
+fn an_ld_of_zero_does_not_allow_any_depth() {
+    let target = settings::target();
+    let bench = Bench::on(&target);
+    let buffer = bench.upload(&[1.0f32]);
+    let [a, c] = [0, 1].map(|ld| StridedMatrices { buffer: &buffer, offset: 0, ld, stride: 1 });
+    let (queue, layout, k) = (&bench.queue, Layout::ColMajor, usize::MAX);
+    let (no, yes) = (Transpose::No, Transpose::Yes);
+    let call = clblast::gemm_strided_batched(queue, layout, no, yes, 1, 1, k, 1.0, a, a, 0.0, c, 1);
+    assert_eq!(call.err(), Some(Error::OutOfRange { operand: "a" }));
+}
+
 /// Unfolds the line of pixels 1, 2 into a buffer of four nines.
 fn unfold(taps: usize, stride: usize, dilation: usize) -> clblast::Result<Vec<f32>> {
     let target = settings::target();

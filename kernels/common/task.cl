@@ -4,6 +4,11 @@
 // Wide enough for any element of any buffer.
 typedef long index;
 
+// Consecutive indices, from `first` to before `end`.
+typedef struct {
+  index first, end;
+} Range;
+
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 #define DO_NOT_UNROLL _Pragma("unroll 1")

@@ -30,10 +30,6 @@ INLINE Product product_of(Matrix a, Matrix b, Matrix c, value alpha, value beta,
   return product;
 }
 
-typedef struct {
-  index first, end;
-} Range;
-
 INLINE Range intersect(Range x, Range y) {
   const Range both = {max(x.first, y.first), min(x.end, y.end)};
   return both;

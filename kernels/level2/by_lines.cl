@@ -13,11 +13,11 @@ INLINE pack pack_at(Vector x, index first) {
   return load_pack(x, share_of(first, first + PACK, 1, x.step == 1));
 }
 
-INLINE void add_columns(Matrix a, Vector x, Stretch rows, Stretch cols, local value *sums) {
+INLINE void add_columns(Matrix a, Vector x, Range rows, Range cols, local value *sums) {
   const index left = stored_cols(a, rows.first, cols).first;
   const index right = stored_cols(a, rows.end - 1, cols).end;
   for (index j = left; j < right; j++) {
-    const Stretch stored = stored_rows(a, j, rows);
+    const Range stored = stored_rows(a, j, rows);
     const Vector column = line_from(a, stored.first, j);
     const value factor = vector_at(x, j);
     local value *to = sums + (stored.first - rows.first);
@@ -32,8 +32,8 @@ INLINE void add_columns(Matrix a, Vector x, Stretch rows, Stretch cols, local va
   }
 }
 
-INLINE value row_sum(Matrix a, Vector x, index i, Stretch cols) {
-  const Stretch stored = stored_cols(a, i, cols);
+INLINE value row_sum(Matrix a, Vector x, index i, Range cols) {
+  const Range stored = stored_cols(a, i, cols);
   const Vector row = line_from(a, i, stored.first);
   pack products = 0;
   index done = 0;
@@ -47,7 +47,7 @@ INLINE value row_sum(Matrix a, Vector x, index i, Stretch cols) {
   return sum;
 }
 
-INLINE void sum_block(Matrix a, Vector x, Stretch rows, Stretch cols, int lanes,
+INLINE void sum_block(Matrix a, Vector x, Range rows, Range cols, int lanes,
                       local value *sums) {
   const int height = length_of(rows);
   DO_NOT_UNROLL for (int row = 0; row < height; row++) {

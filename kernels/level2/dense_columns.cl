@@ -4,7 +4,7 @@
 #define PRODUCT level2_dense_columns
 #define SUMS (GROUP_SIZE * CHUNK)
 
-INLINE void sum_columns(Matrix a, Vector x, Stretch rows, Stretch cols, int lanes,
+INLINE void sum_columns(Matrix a, Vector x, Range rows, Range cols, int lanes,
                         local value *sums, bool by_chunks) {
   const int team = GROUP_SIZE / lanes, lane = ITEM / team, height = length_of(rows);
   value own[CHUNK];
@@ -35,7 +35,7 @@ INLINE void sum_columns(Matrix a, Vector x, Stretch rows, Stretch cols, int lane
   }
 }
 
-INLINE void sum_block(Matrix a, Vector x, Stretch rows, Stretch cols, int lanes,
+INLINE void sum_block(Matrix a, Vector x, Range rows, Range cols, int lanes,
                       local value *sums) {
   if (are_chunks(a.data + rows.first, length_of(rows), a.col_step)) {
     sum_columns(a, x, rows, cols, lanes, sums, true);

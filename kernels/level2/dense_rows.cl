@@ -8,7 +8,7 @@
 // The chunks of each row that are in flight.
 #define ALONG (IN_FLIGHT / TEAM_ROWS)
 
-INLINE void sum_rows(Matrix a, Vector x, Stretch rows, Stretch cols, int team, local value *sums,
+INLINE void sum_rows(Matrix a, Vector x, Range rows, Range cols, int team, local value *sums,
                      bool by_chunks) {
   const int top = ITEM / team * TEAM_ROWS, lane = ITEM & (team - 1), reach = team * CHUNK;
   global const element *lines[TEAM_ROWS];
@@ -44,7 +44,7 @@ INLINE void sum_rows(Matrix a, Vector x, Stretch rows, Stretch cols, int team, l
   }
 }
 
-INLINE void sum_block(Matrix a, Vector x, Stretch rows, Stretch cols, int lanes,
+INLINE void sum_block(Matrix a, Vector x, Range rows, Range cols, int lanes,
                       local value *sums) {
   const bool x_has_chunks = x.step == 1 && is_aligned(x.data + cols.first);
   if (x_has_chunks && are_chunks(a.data + cols.first, length_of(cols), a.row_step)) {

@@ -2,8 +2,8 @@
 
 // A lane's part of the product of some columns of row i with x. It takes the columns whose number
 // is its own, modulo `lanes`, so that the work-items of neighbouring rows read side by side.
-INLINE value lane_sum(Matrix piece, Vector x, index i, Stretch cols, int lane, int lanes) {
-  const Stretch stored = stored_cols(piece, i, cols);
+INLINE value lane_sum(Matrix piece, Vector x, index i, Range cols, int lane, int lanes) {
+  const Range stored = stored_cols(piece, i, cols);
   const index first = stored.first + ((lane - stored.first) & (lanes - 1));
   if (first >= stored.end) return ZERO;
 

@@ -1,27 +1,22 @@
 // The stored part of a matrix's rows and columns, whatever its storage.
 
-// Consecutive rows, or columns.
-typedef struct {
-  index first, end;
-} Stretch;
+INLINE index length_of(Range range) { return range.end - range.first; }
+INLINE bool contains(Range range, index i) { return range.first <= i && i < range.end; }
 
-INLINE index length_of(Stretch stretch) { return stretch.end - stretch.first; }
-INLINE bool contains(Stretch stretch, index i) { return stretch.first <= i && i < stretch.end; }
-
-// One of the equal parts that a stretch is cut into. The last may be shorter.
-INLINE Stretch part_of(Stretch whole, index length, index number) {
+// One of the equal parts that a range is cut into. The last may be shorter.
+INLINE Range part_of(Range whole, index length, index number) {
   const index first = whole.first + number * length;
-  const Stretch part = {first, min(first + length, whole.end)};
+  const Range part = {first, min(first + length, whole.end)};
   return part;
 }
 
-INLINE Stretch stored_cols(Matrix a, index i, Stretch cols) {
-  const Stretch stored = {max(cols.first, i - a.below), min(cols.end, i + a.above + 1)};
+INLINE Range stored_cols(Matrix a, index i, Range cols) {
+  const Range stored = {max(cols.first, i - a.below), min(cols.end, i + a.above + 1)};
   return stored;
 }
 
-INLINE Stretch stored_rows(Matrix a, index j, Stretch rows) {
-  const Stretch stored = {max(rows.first, j - a.above), min(rows.end, j + a.below + 1)};
+INLINE Range stored_rows(Matrix a, index j, Range rows) {
+  const Range stored = {max(rows.first, j - a.above), min(rows.end, j + a.below + 1)};
   return stored;
 }
 
@@ -53,7 +48,7 @@ INLINE Matrix piece_of(Matrix a, int piece) {
 }
 
 // What a diagonal that is apart adds to row i of the product of some columns with x.
-INLINE value diagonal_term(Matrix a, Vector x, index i, Stretch cols) {
+INLINE value diagonal_term(Matrix a, Vector x, index i, Range cols) {
   if (!has_diagonal_apart(a) || !contains(cols, i)) return ZERO;
   return scale(matrix_at(a, i, i), vector_at(x, i));
 }

@@ -20,7 +20,7 @@ KERNEL PRODUCT(const index tasks, const value alpha, MATRIX(a), VECTOR(x), const
                const index slices_to_merge) {
   local value sums[SUMS];
   const Vector y = VECTOR_OF(y);
-  const Stretch all_rows = {window.s0, window.s1}, all_cols = {window.s2, window.s3};
+  const Range all_rows = {window.s0, window.s1}, all_cols = {window.s2, window.s3};
   const int block_rows = tiling.s0, lanes = tiling.s1;
   const index blocks = tiling.s2, slice_cols = tiling.s3;
   global value *partials = SCRATCH_OF(value, partials);
@@ -28,10 +28,10 @@ KERNEL PRODUCT(const index tasks, const value alpha, MATRIX(a), VECTOR(x), const
   FOR_EACH_TASK(task) {
     barrier(CLK_LOCAL_MEM_FENCE);  // The task before has done with `sums`.
     const index slice = task < blocks ? 0 : task / blocks;
-    const Stretch rows = part_of(all_rows, block_rows, task - slice * blocks);
+    const Range rows = part_of(all_rows, block_rows, task - slice * blocks);
     const index top = rows.first - all_rows.first;
     if (slices_to_merge == 0) {
-      const Stretch cols = part_of(all_cols, slice_cols, slice);
+      const Range cols = part_of(all_cols, slice_cols, slice);
       sum_block(MATRIX_OF(a), VECTOR_OF(x), rows, cols, lanes, sums);
     } else {
       const index i = min(top + (ITEM & (block_rows - 1)), y.length - 1);

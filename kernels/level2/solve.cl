@@ -23,7 +23,7 @@ KERNEL level2_solve(const index tasks, MATRIX(a), VECTOR(x), const long2 window)
   local value triangle[SIDE * SIDE], rests[GROUP_SIZE];
   const Matrix a = MATRIX_OF(a);
   const Vector x = VECTOR_OF(x);
-  const Stretch block = {window.s0, window.s1};
+  const Range block = {window.s0, window.s1};
   const int row = ITEM % SIDE, lane = ITEM / SIDE;
   // An upper triangle is a lower one from the far end.
   const bool is_lower = a.above == 0;
@@ -35,7 +35,7 @@ KERNEL level2_solve(const index tasks, MATRIX(a), VECTOR(x), const long2 window)
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);  // The rows before are in x.
     const int count = min(length - done, (index)SIDE);
     const index corner = is_lower ? block.first + done : block.end - 1 - done;
-    const Stretch solved = {is_lower ? block.first : corner + 1, is_lower ? corner : block.end};
+    const Range solved = {is_lower ? block.first : corner + 1, is_lower ? corner : block.end};
     const index i = corner + onwards * row;
 
     value rest = ZERO;

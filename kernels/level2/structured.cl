@@ -4,7 +4,7 @@
 #define PRODUCT level2_structured
 #define SUMS GROUP_SIZE
 
-INLINE void sum_block(Matrix a, Vector x, Stretch rows, Stretch cols, int lanes,
+INLINE void sum_block(Matrix a, Vector x, Range rows, Range cols, int lanes,
                       local value *sums) {
   // Neighbouring work-items follow the lines. A mirrored matrix has lines both ways, and going
   // down a block's few rows first serves both.

@@ -8,11 +8,11 @@ typedef struct {
   Vector vector;
 } Term;
 
-INLINE void update_column(Matrix a, index j, Stretch rows, Term one, Term other, bool has_other,
+INLINE void update_column(Matrix a, index j, Range rows, Term one, Term other, bool has_other,
                           int team) {
   const Vector column = {address(a, 0, j), a.rows, 1, false};
   const bool is_hermitian = (a.traits & HERMITIAN) != 0;
-  const Stretch stored = stored_rows(is_hermitian ? without_diagonal(a) : a, j, rows);
+  const Range stored = stored_rows(is_hermitian ? without_diagonal(a) : a, j, rows);
   const bool by_chunks = has_chunks(column, stored.first) && has_chunks(one.vector, stored.first) &&
                          has_chunks(other.vector, stored.first);
 
@@ -34,15 +34,15 @@ INLINE void update_column(Matrix a, index j, Stretch rows, Term one, Term other,
 KERNEL level2_update(const index tasks, MATRIX(a), const value alpha, VECTOR(x), VECTOR(y),
                      const value beta, VECTOR(u), VECTOR(v), const long4 tiling) {
   const Matrix a = MATRIX_OF(a);
-  const Stretch all_rows = {0, a.rows}, all_cols = {0, a.cols};
+  const Range all_rows = {0, a.rows}, all_cols = {0, a.cols};
   const int team = tiling.s0;
   const index block_rows = tiling.s1, block_cols = tiling.s2, blocks_down = tiling.s3;
   const bool has_other = !is_zero(beta);
 
   FOR_EACH_TASK(task) {
     const index across = task / blocks_down;
-    const Stretch rows = part_of(all_rows, block_rows, task - across * blocks_down);
-    const Stretch cols = part_of(all_cols, block_cols, across);
+    const Range rows = part_of(all_rows, block_rows, task - across * blocks_down);
+    const Range cols = part_of(all_cols, block_cols, across);
     for (index j = cols.first + ITEM / team; j < cols.end; j += GROUP_SIZE / team) {
       const Term one = {scale(alpha, vector_at(VECTOR_OF(y), j)), VECTOR_OF(x)};
       const Term other = {has_other ? scale(beta, vector_at(VECTOR_OF(v), j)) : ZERO, VECTOR_OF(u)};

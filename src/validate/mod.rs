@@ -93,6 +93,8 @@ impl Check {
         }
         leading_dimension(raw, if self.columns_may_overlap { 0 } else { rows })?;
         let last = position(raw.offset, &[(rows - 1, 1), (cols - 1, raw.ld)]);
+        // The buffer does not bound the columns if they all lie in one place.
+        let last = last.filter(|_| raw.ld > 0 || i32::try_from(cols).is_ok());
         // A single column may come with any ld at all, which must not reach a kernel's arithmetic.
         let ld = if cols == 1 { rows } else { raw.ld };
         Ok(Matrix::column_major(self.reaches(raw.buffer, last)?, raw.offset, rows, cols, ld))
