@@ -11,7 +11,7 @@ use_private_caches
 build_with_cmake all
 
 step "Rust tests"
-cargo test --release --locked --workspace
+cargo test --release --locked --workspace --no-fail-fast
 
 step "C and C++ tests"
 ctest --test-dir "$build" --output-on-failure --no-tests=error --timeout 600
