@@ -30,6 +30,20 @@ add_refusal(refuses_missing_number "-K needs a number" -K)
 add_refusal(refuses_negative_size "-M needs a whole number .* not '-5'" -M -5)
 add_refusal(refuses_idle_devices "would leave some of the 2 devices idle" -gpus 2 -threads 1)
 
+# ---- Exit and unloading with work in flight
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  add_test_program(exit_test clblast lifetime/exit.c lifetime/work.c)
+  add_test(NAME exit_with_work_in_flight COMMAND exit_test)
+
+  add_library(work_plugin MODULE lifetime/work.c)
+  use_test_support(work_plugin clblast)
+  add_executable(unload_test lifetime/unload.c)
+  target_compile_options(unload_test PRIVATE -Wall -Wextra -Wpedantic -Werror)
+  target_link_libraries(unload_test PRIVATE ${CMAKE_DL_LIBS})
+  add_test(NAME dlclose_with_work_in_flight COMMAND unload_test $<TARGET_FILE:work_plugin>)
+endif()
+
 # ---- The headers
 
 add_test_program(half_test clblast half/main.c half/c_unit.c half/cpp_unit.cpp)

@@ -6,6 +6,8 @@ source "$(dirname "$0")/lib/common.sh"
 install_build_tools
 # OpenBLAS and CLBlast are what the results and the interface are compared with.
 install_packages pkg-config pocl-opencl-icd libopenblas-dev libclblast-dev
+# A second platform, for the test of two at once.
+install_packages mesa-opencl-icd
 
 use_private_caches
 build_with_cmake all

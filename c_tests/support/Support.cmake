@@ -7,7 +7,12 @@ set(CMAKE_CXX_STANDARD 11)
 set(CMAKE_CXX_EXTENSIONS OFF)
 
 function(add_test_program name library)
-  add_executable(${name} ${ARGN} "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/support.c")
+  add_executable(${name} ${ARGN})
+  use_test_support(${name} ${library})
+endfunction()
+
+function(use_test_support name library)
+  target_sources(${name} PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/support.c")
   target_include_directories(${name} PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
   target_compile_definitions(${name} PRIVATE CL_TARGET_OPENCL_VERSION=120 CL_SILENCE_DEPRECATION)
   target_link_libraries(${name} PRIVATE ${library} ${CMAKE_DL_LIBS})
