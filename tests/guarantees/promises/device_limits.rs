@@ -1,12 +1,9 @@
 //! Devices that are not at hand, made by falsifying what the real one says of itself.
 
-use std::ffi::c_void;
-
 use opencl_sys::*;
-use opencl3::kernel::get_kernel_work_group_info;
-use oxblast_guarantees::layer::{self, Call, Kind, Verdict};
+use oxblast_guarantees::layer;
 use oxblast_guarantees::{Client, Driver, Process, cases, clear_cache, fill_cache};
-use oxblast_verify::{Case, Precision, Scale};
+use oxblast_verify::{Case, Precision};
 
 fn assert_groups_of_at_most(limit: usize, client: &Client) {
     for case in cases::shapes_of(cases::every_routine(client)) {
@@ -28,7 +25,7 @@ fn without_fp64_just_the_double_functions_are_refused() {
             }
             assert_eq!(fill_cache(client.target.device), 0);
         });
-        assert!(!record.build_options().any(|options| options.contains("-DPRECISION=64")));
+        assert!(!record.variants().iter().any(|variant| variant.contains("-DPRECISION=64")));
     })
     .run();
 }
@@ -64,29 +61,6 @@ fn a_kernel_that_is_allowed_smaller_groups_than_its_device_is_planned_again() {
         }
         let _no_room = layer::falsify(CL_KERNEL_WORK_GROUP_SIZE, 0usize.to_ne_bytes());
         assert_eq!(client.status_of(&cases::sgemm()), CL_INVALID_WORK_GROUP_SIZE);
-    })
-    .env("OXBLAST_KERNELS", "gpu")
-    .run();
-}
-
-/// What the compiler says that a launch's kernel needs.
-fn local_bytes(launch: &Call, device: usize) -> u64 {
-    let kernel = launch.given(Kind::Kernel).next().unwrap().address as *mut c_void;
-    get_kernel_work_group_info(kernel, device as _, CL_KERNEL_LOCAL_MEM_SIZE).unwrap().to_ulong()
-}
-
-#[test]
-fn gemm_is_right_with_the_least_local_memory_that_opencl_allows() {
-    Process::of(Driver::Real, || {
-        const LEAST: u64 = 1024;
-        let _small = layer::falsify(CL_DEVICE_LOCAL_MEM_SIZE, LEAST.to_ne_bytes());
-        let client = Client::open();
-        let device = client.target.device.id() as usize;
-        let _check = layer::rule(move |call| {
-            assert!(!call.is_launch() || (1..=LEAST).contains(&local_bytes(call, device)));
-            Verdict::Pass
-        });
-        client.run(&Case::new(cases::gemm(Precision::ComplexSingle).function, Scale::Tiny, 1));
     })
     .env("OXBLAST_KERNELS", "gpu")
     .run();

@@ -9,6 +9,7 @@ mod diagnosis;
 mod disk;
 mod enqueueing;
 mod faults;
+mod kernels;
 mod management;
 mod memory;
 mod threads;

@@ -146,7 +146,7 @@ fn bad_arguments_get_their_status_codes() {
     .run();
 }
 
-/// By then a driver may be gone. c_tests/lifetime.c exits through the shared library too.
+/// By then a driver may be gone. c_tests/lifetime/exit.c exits through the shared library too.
 #[test]
 fn neither_a_threads_end_nor_exit_calls_opencl() {
     Process::of(Driver::Hollow, || {

@@ -79,6 +79,8 @@ impl Process {
     pub fn attempt(&self) -> Output {
         let mut command = Command::new(env::current_exe().expect("this program's path"));
         command.args([&self.test, "--exact", "--include-ignored", "--nocapture"]);
+        // With more, the harness would print that a test takes long.
+        command.arg("--test-threads=1");
         for (name, value) in &self.environment {
             match value {
                 Some(value) => command.env(name, value),

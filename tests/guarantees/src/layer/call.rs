@@ -1,8 +1,10 @@
 //! OpenCL calls as plain data.
 
+use std::collections::HashMap;
+
 use super::Handle;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
     Device,
     Context,
@@ -13,7 +15,7 @@ pub enum Kind {
     Event,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Object {
     pub kind: Kind,
     pub address: usize,
@@ -42,6 +44,7 @@ pub enum Detail {
     Query(u32),
     Bytes(usize),
     Options(String),
+    KernelName(String),
     GroupSize(usize),
 }
 
@@ -85,11 +88,18 @@ impl Record {
         self.named("clCreateProgramWithBinary").count()
     }
 
-    pub fn build_options(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|call| match &call.detail {
-            Detail::Options(options) => Some(options.as_str()),
-            _ => None,
-        })
+    /// The name and build options of each kernel that was built.
+    pub fn variants(&self) -> Vec<String> {
+        let (mut options, mut variants) = (HashMap::new(), Vec::new());
+        for call in &self.0 {
+            match &call.detail {
+                Detail::Options(text) => drop(options.insert(call.objects[0], text)),
+                Detail::KernelName(name) => variants
+                    .extend(options.remove(&call.objects[0]).map(|text| format!("{name} {text}"))),
+                _ => {}
+            }
+        }
+        variants
     }
 
     /// The launches in the record of a single thread.

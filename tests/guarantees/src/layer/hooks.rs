@@ -57,6 +57,11 @@ unsafe fn list(kind: Kind, count: u32, handles: *const Handle) -> impl Iterator<
     (0..count as usize).map(move |i| kind.of(unsafe { *handles.add(i) }))
 }
 
+unsafe fn text(text: *const c_char) -> String {
+    // SAFETY: neither the library nor the tests pass null for a name or for options.
+    unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
+}
+
 /// The buffer that a kernel argument is, if it is one.
 unsafe fn buffer_in(size: usize, value: *const c_void) -> Option<Object> {
     let is_handle = size == size_of::<Handle>() && !value.is_null();
@@ -126,14 +131,16 @@ hooks! {
         .and(list(Device, count, devices))
         .creates(Program, status);
     fn clCreateKernel(program: Handle, name: *const c_char, status: *mut i32)
-        -> Handle = on([Program.of(program)]).creates(Kernel, status);
+        -> Handle = on([Program.of(program)])
+        .with(Detail::KernelName(text(name)))
+        .creates(Kernel, status);
 
     fn clBuildProgram(
         program: Handle, count: u32, devices: *const Handle, options: *const c_char,
         notify: BuildCallback, data: *mut c_void
     ) -> i32 = on([Program.of(program)])
         .and(list(Device, count, devices))
-        .with(Detail::Options(CStr::from_ptr(options).to_string_lossy().into_owned()));
+        .with(Detail::Options(text(options)));
     fn clSetKernelArg(kernel: Handle, position: u32, size: usize, value: *const c_void)
         -> i32 = on([Kernel.of(kernel)]).and(buffer_in(size, value));
     fn clSetUserEventStatus(event: Handle, status: i32) -> i32 = on([Event.of(event)]);
