@@ -14,11 +14,23 @@ pub enum Family {
     Cpu,
 }
 
+/// How products in single precision are computed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sgemm {
+    #[default]
+    Fp32,
+    /// Where that is faster, on tensor cores, from three narrow parts of each value.
+    Split,
+}
+
 #[derive(Default)]
 pub struct Settings {
     pub forced_family: Option<Family>,
     /// Counts through the GPU family's ways to do a GEMM, so that each can be checked.
     pub forced_gemm_variant: Option<usize>,
+    /// Whether to do without the kernels that are for one vendor.
+    pub portable_only: bool,
+    pub sgemm: Sgemm,
     pub build_options: String,
     /// `None` if binaries are not to be kept on disk.
     pub cache_folder: Option<PathBuf>,
@@ -29,6 +41,8 @@ impl Settings {
         Ok(Self {
             forced_family: forced_family()?,
             forced_gemm_variant: number("OXBLAST_GEMM_VARIANT")?,
+            portable_only: switch("OXBLAST_VENDOR_KERNELS") == Some(false),
+            sgemm: sgemm()?,
             build_options: text("CLBLAST_BUILD_OPTIONS").unwrap_or_default(),
             cache_folder: cache_folder(),
         })
@@ -48,6 +62,17 @@ fn forced_family() -> Result<Option<Family>> {
         "cpu" => Ok(Some(Family::Cpu)),
         _ => Err(Error::InvalidValue(format!(
             "OXBLAST_KERNELS is {value:?}, and must be auto, gpu or cpu"
+        ))),
+    }
+}
+
+fn sgemm() -> Result<Sgemm> {
+    let Some(value) = text("OXBLAST_SGEMM") else { return Ok(Sgemm::default()) };
+    match value.to_lowercase().as_str() {
+        "fp32" => Ok(Sgemm::Fp32),
+        "split" => Ok(Sgemm::Split),
+        _ => Err(Error::InvalidValue(format!(
+            "OXBLAST_SGEMM is {value:?}, and must be fp32 or split"
         ))),
     }
 }

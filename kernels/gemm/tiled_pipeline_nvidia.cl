@@ -1,7 +1,7 @@
 // Stands in for tiled_pipeline.cl on NVIDIA GPUs from Ampere on, for floats that are not aligned.
 // Those travel one by one, and cp.async takes them to local memory in half the instructions.
 
-#define ENTRY gemm_tiled_async
+#define ENTRY nvidia_tiled_async
 #define STAGES 3
 // A step's copies are spread over this many depths, since all at once would stall the multiplying.
 #define COPYING_DEPTHS (TILE_K / 2)

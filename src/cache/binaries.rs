@@ -82,6 +82,7 @@ impl Builder {
 
         let program = Program::from_source(context, &kernel.source.text())?;
         program.build(device, &options, name)?;
+        let program = super::ptx::finish(program, kernel.source, context, device, &options)?;
         // Without a binary this program still works, and the next context compiles its own.
         *slot = program.binary(device).ok().filter(|binary| !binary.is_empty()).map(Arc::from);
         trace!("compiled {kernel} in {:.1?}", started.elapsed());

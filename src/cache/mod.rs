@@ -7,6 +7,7 @@ mod binaries;
 mod disk;
 mod fill;
 mod program;
+mod ptx;
 mod registry;
 mod scratch;
 mod station;

@@ -8,7 +8,8 @@ use crate::types::Precision;
 /// A kernel's OpenCL C, which is compiled after the files in `COMMON`.
 #[derive(Debug)]
 pub struct Source {
-    /// The `kernel` function's name, which no other source has.
+    /// The `kernel` function's name, which no other source has. It starts with `nvidia_` if the
+    /// source is not standard OpenCL C, which tells the cache that there is another way.
     pub name: &'static str,
     pub files: &'static [&'static str],
 }

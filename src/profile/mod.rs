@@ -3,14 +3,14 @@
 pub mod overrides;
 pub mod tile_shapes;
 
-use crate::settings::{Family, Settings};
+use crate::settings::{Family, Settings, Sgemm};
 use crate::types::Precision;
 
 /// Larger work-groups gain nothing in these kernels, and many GPUs stop here.
 const LARGEST_GROUP: usize = 256;
 
 /// What a device says of itself.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Facts {
     pub is_cpu: bool,
     pub compute_units: usize,
@@ -19,11 +19,12 @@ pub struct Facts {
     /// How many floats fill one of its vector registers.
     pub float_lanes: usize,
     pub has_double: bool,
-    /// NVIDIA's compute capability: 90 for 9.0.
+    /// NVIDIA's compute capability: 90 for 9.0. A profile forgets it if NVIDIA's kernels are not
+    /// to be used.
     pub nvidia_capability: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Profile {
     pub facts: Facts,
     pub family: Family,
@@ -31,6 +32,8 @@ pub struct Profile {
     /// 1 in the CPU family.
     pub group_size: usize,
     pub forced_gemm_variant: Option<usize>,
+    /// Each plan has its own copy of the profile, so this can differ from call to call.
+    pub sgemm: Sgemm,
 }
 
 impl Profile {
@@ -39,11 +42,13 @@ impl Profile {
         let natural =
             if facts.is_cpu && facts.float_lanes >= 4 { Family::Cpu } else { Family::Gpu };
         let family = settings.forced_family.unwrap_or(natural);
+        let nvidia_capability = facts.nvidia_capability.filter(|_| !settings.portable_only);
         let mut profile = Self {
-            facts,
+            facts: Facts { nvidia_capability, ..facts },
             family,
             group_size: if family == Family::Cpu { 1 } else { LARGEST_GROUP },
             forced_gemm_variant: settings.forced_gemm_variant,
+            sgemm: settings.sgemm,
         };
         // Leaves each work-item room for two of the widest values.
         profile.limit_groups(facts.max_group_size.min(facts.local_memory_bytes / 32));
@@ -56,6 +61,14 @@ impl Profile {
 
     pub fn limit_groups(&mut self, limit: usize) {
         self.group_size = self.group_size.min(1 << limit.max(1).ilog2());
+    }
+
+    /// Does without `kernel` and its kind from now on. That is possible if it is for one vendor.
+    pub fn give_up(&mut self, kernel: &str) -> bool {
+        if kernel.starts_with("nvidia_") {
+            self.facts.nvidia_capability = None;
+        }
+        kernel.starts_with("nvidia_")
     }
 
     /// On a CPU every launch has one work-group for each core. That spares the driver's scheduler,

@@ -1,7 +1,7 @@
 //! GEMM on a GPU: estimates the time of every kernel that could do it, and takes the fastest.
 
 use super::tiles::Tiling;
-use super::{Problem, tiled};
+use super::{Problem, nvidia, tiled};
 use crate::error::Result;
 use crate::plan::kernel::source;
 use crate::plan::{Plan, Source};
@@ -21,6 +21,7 @@ const DIRECT_GROUP_SIZE: usize = 64;
 enum Candidate {
     Direct { seconds: f64 },
     Tiled(TileShape, Tiling),
+    Nvidia(nvidia::Choice),
 }
 
 pub(super) fn plan(plan: &mut Plan, problem: &Problem) -> Result<()> {
@@ -35,6 +36,7 @@ pub(super) fn plan(plan: &mut Plan, problem: &Problem) -> Result<()> {
         Candidate::Tiled(shape, tiling) => {
             tiling.launch(plan, problem, tiled::kernel(plan, problem, shape))
         }
+        Candidate::Nvidia(choice) => choice.launch(plan, problem),
     }
 }
 
@@ -49,7 +51,8 @@ fn choose(plan: &Plan, problem: &Problem) -> Candidate {
     let tiled = tile_shapes(&plan.profile, plan.precision).map(|shape| {
         Candidate::Tiled(shape, Tiling::best(plan, problem, tiled::cost(plan, problem, shape)))
     });
-    let candidates: Vec<Candidate> = tiled.chain(direct).collect();
+    let nvidia = nvidia::choices(plan, problem).map(Candidate::Nvidia);
+    let candidates: Vec<Candidate> = tiled.chain(direct).chain(nvidia).collect();
     let fastest = candidates.iter().min_by(|x, y| x.seconds().total_cmp(&y.seconds()));
     forced.map_or(*fastest.expect("some tile shape always fits"), |number| {
         candidates[number % candidates.len()]
@@ -71,6 +74,7 @@ impl Candidate {
         match self {
             Self::Direct { seconds } => *seconds,
             Self::Tiled(_, tiling) => tiling.seconds,
+            Self::Nvidia(choice) => choice.seconds,
         }
     }
 }

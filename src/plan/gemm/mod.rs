@@ -3,6 +3,7 @@
 mod blocked;
 mod expand;
 mod gpu;
+mod nvidia;
 #[cfg(test)]
 mod tests;
 mod tiled;

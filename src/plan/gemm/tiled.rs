@@ -11,7 +11,7 @@ static TILED: Source = source!("gemm_tiled":
     "gemm/product.cl", "gemm/tiles.cl", "gemm/tiled_seat.cl", "gemm/tiled_feed.cl",
     "gemm/tiled_pipeline.cl", "gemm/tiled_store.cl", "gemm/tiled.cl");
 
-static TILED_ASYNC: Source = source!("gemm_tiled_async":
+static TILED_ASYNC: Source = source!("nvidia_tiled_async":
     "gemm/product.cl", "gemm/tiles.cl", "gemm/tiled_seat.cl", "gemm/tiled_feed.cl",
     "gemm/tiled_pipeline_nvidia.cl", "gemm/tiled_store.cl", "gemm/tiled.cl");
 

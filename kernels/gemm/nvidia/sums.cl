@@ -1,0 +1,123 @@
+// The sums of a tile, as the tensor cores spread them over registers, and their way into C.
+//
+// The instructions compute C transposed: B is their first operand and A their second. That way a
+// work-item's sums come in pairs that are neighbours in C.
+
+// A warp has WARP_M by WARP_N sums, in strips of 8 columns. Each four of its lanes share a column.
+#define STRIPS (WARP_N / 8)
+#define WARP ((uint)ITEM / 32)
+#define LANE ((uint)ITEM % 32)
+
+typedef struct {
+  real at[PARTS][STRIPS][WARP_M / 4];
+} Sums;
+
+#define FOR_EACH_SUM(strip, i) \
+  UNROLL for (int strip = 0; strip < STRIPS; strip++) UNROLL for (int i = 0; i < WARP_M / 4; i++)
+
+INLINE void clear(Sums *sums) {
+  UNROLL for (int part = 0; part < PARTS; part++) FOR_EACH_SUM(s, i) sums->at[part][s][i] = 0;
+}
+
+// Where the warp's sums are in the tile,
+INLINE uint warp_row(void) { return WARP % (TILE_M / WARP_M) * WARP_M; }
+INLINE uint warp_col(void) { return WARP / (TILE_M / WARP_M) * WARP_N; }
+
+// and where a lane's are in a strip.
+INLINE uint lane_row(int i) { return LANE % 4 * 2 + (i / 2 * 8 + i % 2); }
+INLINE uint lane_col(void) { return LANE / 4; }
+
+// The padding spreads a strip's columns over the banks of local memory.
+#define STRIP_PITCH (WARP_M + 8)
+#define STRIPS_BYTES (GROUP_SIZE / 32 * 8 * STRIP_PITCH * sizeof(value))
+
+// Takes the first strip out of the sums. The others move up, as no variable can choose a register.
+INLINE void lay_out_next_strip(local value *strip, Sums *sums) {
+  local real *column = (local real *)(strip + lane_col() * STRIP_PITCH);
+  UNROLL for (int i = 0; i < WARP_M / 4; i++) {
+    UNROLL for (int part = 0; part < PARTS; part++) {
+      column[lane_row(i) * PARTS + part] = sums->at[part][0][i];
+      UNROLL for (int s = 1; s < STRIPS; s++) sums->at[part][s - 1][i] = sums->at[part][s][i];
+    }
+  }
+}
+
+INLINE void store_partial_strip(local const value *strip, global value *partials) {
+  DO_NOT_UNROLL for (int i = LANE; i < WARP_M; i += 32) {
+    UNROLL for (int j = 0; j < 8; j++) partials[j * TILE_M + i] = strip[j * STRIP_PITCH + i];
+  }
+}
+
+INLINE void store_strip(local const value *strip, Product p, index row, index col) {
+  DO_NOT_UNROLL for (int i = LANE; i < WARP_M; i += 32) {
+    // All loads come before the first store, so that their waits overlap.
+    value old[8];
+    UNROLL for (int j = 0; j < 8; j++) {
+      old[j] = is_wanted(p.c, row + i, col + j) ? old_result(p, row + i, col + j) : ZERO;
+    }
+    UNROLL for (int j = 0; j < 8; j++) {
+      if (!is_wanted(p.c, row + i, col + j)) continue;
+      store_result(p, row + i, col + j, strip[j * STRIP_PITCH + i], old[j]);
+    }
+  }
+}
+
+#if IS_HALF
+// Halves are multiplied so fast that storing them one by one would show. These go in fours.
+#define FOURS (WARP_M / 4)
+
+INLINE bool is_made_of_fours(Matrix c, index row, index col) {
+  const bool is_aligned = ((size_t)c.data / sizeof(element) | c.col_step) % 4 == 0;
+  return is_aligned && row + WARP_M <= c.rows && col + 8 <= c.cols &&
+         is_plain_block(c, row, WARP_M, col, 8);
+}
+
+INLINE uint two_halves(float2 x) {
+  uint both;
+  asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(both) : "f"(x.x), "f"(x.y));
+  return both;
+}
+
+INLINE void store_strip_in_fours(local const value *strip, Product p, index row, index col) {
+  global element *corner = p.c.data + row + col * p.c.col_step;
+  float4 old[FOURS / 4];
+  UNROLL for (int turn = 0; turn < FOURS / 4; turn++) {
+    const uint four = turn * 32 + LANE, i = four % FOURS * 4, j = four / FOURS;
+    global const half *from = (global const half *)(corner + i + j * p.c.col_step);
+    old[turn] = is_zero(p.beta) ? (float4)0 : vloada_half4(0, from);
+  }
+  UNROLL for (int turn = 0; turn < FOURS / 4; turn++) {
+    const uint four = turn * 32 + LANE, i = four % FOURS * 4, j = four / FOURS;
+    const float4 sum = *(local const float4 *)(strip + j * STRIP_PITCH + i);
+    const float4 result = p.alpha * sum + p.beta * old[turn];
+    *(global uint2 *)(corner + i + j * p.c.col_step) =
+        (uint2)(two_halves(result.lo), two_halves(result.hi));
+  }
+}
+#endif
+
+INLINE void warp_barrier(void) { asm volatile("bar.warp.sync -1;" : : : "memory"); }
+
+// Each warp turns its strips in local memory, so that neighbouring lanes write neighbouring
+// elements. The stages serve for that, so no copy may still be on its way to them.
+INLINE void store_sums(Sums *sums, local void *stages, Product p, Task task,
+                       global value *partials) {
+  local value *strip = (local value *)stages + WARP * 8 * STRIP_PITCH;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  DO_NOT_UNROLL for (int s = 0; s < STRIPS; s++) {
+    const uint i = warp_row(), j = warp_col() + s * 8;
+    const index row = task.tile.row + i, col = task.tile.col + j;
+    lay_out_next_strip(strip, sums);
+    warp_barrier();
+    if (task.is_slice) {
+      store_partial_strip(strip, partials + task.partials + j * TILE_M + i);
+#if IS_HALF
+    } else if (is_made_of_fours(p.c, row, col)) {
+      store_strip_in_fours(strip, p, row, col);
+#endif
+    } else {
+      store_strip(strip, p, row, col);
+    }
+    warp_barrier();
+  }
+}

@@ -1,0 +1,141 @@
+//! GEMM on NVIDIA's tensor cores: which kernels can do a problem, and what each would cost.
+
+mod shapes;
+#[cfg(test)]
+mod tests;
+
+use shapes::{Method, Shape, shapes};
+
+use super::tiles::{TileCost, Tiling};
+use super::{Problem, lines_are_rows};
+use crate::error::Result;
+use crate::plan::kernel::source;
+use crate::plan::{Kernel, Plan, Source};
+use crate::settings::Sgemm;
+use crate::view::Matrix;
+
+static MMA_HALF: Source = source!("nvidia_mma_half":
+    "gemm/product.cl", "gemm/tiles.cl", "gemm/nvidia/stage.cl", "gemm/nvidia/sums.cl",
+    "gemm/nvidia/feed.cl", "gemm/nvidia/copy.cl", "gemm/nvidia/mma_half.cl",
+    "gemm/nvidia/mma_loop.cl", "gemm/nvidia/frame.cl");
+
+static MMA_DOUBLE: Source = source!("nvidia_mma_double":
+    "gemm/product.cl", "gemm/tiles.cl", "gemm/nvidia/stage.cl", "gemm/nvidia/sums.cl",
+    "gemm/nvidia/feed.cl", "gemm/nvidia/copy.cl", "gemm/nvidia/mma_double.cl",
+    "gemm/nvidia/mma_loop.cl", "gemm/nvidia/frame.cl");
+
+static WGMMA_HALF: Source = source!("nvidia_wgmma_half":
+    "gemm/product.cl", "gemm/tiles.cl", "gemm/nvidia/stage.cl", "gemm/nvidia/sums.cl",
+    "gemm/nvidia/feed.cl", "gemm/nvidia/copy.cl", "gemm/nvidia/sm_90a.cl", "gemm/nvidia/wgmma.cl",
+    "gemm/nvidia/wgmma_half.cl", "gemm/nvidia/frame.cl");
+
+static WGMMA_SPLIT: Source = source!("nvidia_wgmma_split":
+    "gemm/product.cl", "gemm/tiles.cl", "gemm/nvidia/stage.cl", "gemm/nvidia/sums.cl",
+    "gemm/nvidia/feed.cl", "gemm/nvidia/sm_90a.cl", "gemm/nvidia/wgmma.cl",
+    "gemm/nvidia/wgmma_split.cl", "gemm/nvidia/frame.cl");
+
+/// The most that one copy moves.
+const WIDEST_RUN_BYTES: usize = 16;
+/// Kernels hold sizes and steps in 32 bits, with room to spare.
+const LARGEST_SIZE: usize = 1 << 27;
+/// A shorter sum in ordinary arithmetic has so small an error that the split one cannot match it.
+const SHORTEST_SPLIT_DEPTH: usize = 512;
+
+/// One way to do a problem on tensor cores.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Choice {
+    shape: Shape,
+    cost: TileCost,
+    pub seconds: f64,
+}
+
+pub(super) fn choices(plan: &Plan, problem: &Problem) -> impl Iterator<Item = Choice> {
+    let capability = plan.profile.facts.nvidia_capability.into_iter();
+    let shapes = capability.flat_map(|capability| shapes(capability, plan.precision));
+    shapes.filter(|shape| can_do(plan, problem, shape)).map(|shape| {
+        let cost = cost(plan, problem, &shape);
+        Choice { shape, cost, seconds: Tiling::best(plan, problem, cost).seconds }
+    })
+}
+
+impl Choice {
+    pub(super) fn launch(&self, plan: &mut Plan, problem: &Problem) -> Result<()> {
+        let kernel = kernel(plan, problem, &self.shape);
+        Tiling::best(plan, problem, self.cost).launch(plan, problem, kernel)
+    }
+}
+
+fn can_do(plan: &Plan, problem: &Problem, shape: &Shape) -> bool {
+    let is_small = |x: &Matrix| x.rows.max(x.cols).max(line_step(x)) < LARGEST_SIZE;
+    let suits_method = match shape.method {
+        Method::WgmmaSplit => {
+            plan.profile.sgemm == Sgemm::Split && problem.depth() >= SHORTEST_SPLIT_DEPTH
+        }
+        _ => true,
+    };
+    suits_method
+        && is_small(&problem.a)
+        && is_small(&problem.b)
+        && shape.group_size() <= plan.profile.group_size
+}
+
+fn cost(plan: &Plan, problem: &Problem, shape: &Shape) -> TileCost {
+    use Method::*;
+    // Narrow copies are slow, and so are wide ones that straddle the cache's sectors of 32 bytes.
+    let share_of_speed = match (shape.method, line_alignment(plan, problem)) {
+        (MmaHalf | WgmmaHalf, 2) => 0.27,
+        (MmaHalf | WgmmaHalf, 4) => 0.45,
+        (MmaHalf | WgmmaHalf, 8 | 16) => 0.6,
+        (MmaDouble, 8) => 0.9,
+        (WgmmaSplit, 4 | 8) => 0.8,
+        _ => 1.0,
+    };
+    let [rows, cols, depth_step] = shape.tile;
+    let multiply_adds = (rows * cols * plan.precision.parts().pow(2)) as f64;
+    let seconds_per_depth = multiply_adds / (share_of_speed * shape.multiply_adds_per_ns * 1e9);
+    TileCost {
+        rows,
+        cols,
+        depth_step,
+        resident: shape.resident,
+        seconds_per_depth,
+        lone_seconds_per_depth: seconds_per_depth * shape.lone_slowdown,
+        overhead_depths: shape.overhead_depths(),
+    }
+}
+
+fn kernel(plan: &Plan, problem: &Problem, shape: &Shape) -> Kernel {
+    let run = line_alignment(plan, problem).min(WIDEST_RUN_BYTES) / plan.precision.element_bytes();
+    let kernel = match shape.method {
+        Method::MmaHalf => plan.kernel(&MMA_HALF).define("RUN", run),
+        Method::WgmmaHalf => plan.kernel(&WGMMA_HALF).define("RUN", run),
+        Method::MmaDouble => {
+            let is_ampere = plan.profile.facts.nvidia_capability == Some(80);
+            plan.kernel(&MMA_DOUBLE).define("RUN", run).define("IS_AMPERE", is_ampere)
+        }
+        Method::WgmmaSplit => {
+            plan.kernel(&WGMMA_SPLIT).define("RUN", 4usize).define("ALIGNED", problem.is_aligned(4))
+        }
+    };
+    kernel
+        .with_group_size(shape.group_size())
+        .define("TILE_M", shape.tile[0])
+        .define("TILE_N", shape.tile[1])
+        .define("TILE_K", shape.tile[2])
+        .define("WARP_M", shape.warp[0])
+        .define("WARP_N", shape.warp[1])
+        .define("STAGES", shape.stages)
+        .define("A_LINES_ARE_ROWS", lines_are_rows(&problem.a))
+        .define("B_LINES_ARE_ROWS", lines_are_rows(&problem.b))
+}
+
+/// In bytes, up to 32, the power of two on which all lines of A and B start. They may end anywhere.
+fn line_alignment(plan: &Plan, problem: &Problem) -> usize {
+    let Problem { a, b, offset_bits: [a_bits, b_bits, _], .. } = problem;
+    let starts = a.offset | a_bits | line_step(a) | b.offset | b_bits | line_step(b);
+    (plan.precision.element_bytes() << (starts | 32).trailing_zeros()).min(32)
+}
+
+fn line_step(operand: &Matrix) -> usize {
+    if lines_are_rows(operand) { operand.row_step } else { operand.col_step }
+}

@@ -1,0 +1,71 @@
+use crate::plan::Plan;
+use crate::plan::gemm::{Product, gemm};
+use crate::profile::{Facts, Profile};
+use crate::settings::{Settings, Sgemm};
+use crate::types::Precision::{self, *};
+use crate::types::Scalar;
+use crate::view::{Matrix, Memory};
+
+fn gpu(capability: usize, settings: Settings) -> Profile {
+    let facts = Facts { nvidia_capability: Some(capability), ..Profile::test_gpu().facts };
+    Profile::new(facts, &settings)
+}
+
+/// The plan for a product of 4096 cubed whose operands start at `offset`.
+fn large_plan(profile: Profile, precision: Precision, offset: usize) -> Plan {
+    let x = Matrix::column_major(Memory::Caller(1), offset, 4096, 4096, 4096);
+    let mut plan = Plan::new(profile, precision);
+    gemm(&mut plan, Product { alpha: Scalar::ONE, a: x, b: x, beta: Scalar::ZERO, c: x }).unwrap();
+    plan
+}
+
+fn first_kernel(profile: Profile, precision: Precision) -> &'static str {
+    large_plan(profile, precision, 0).launches[0].kernel.source.name
+}
+
+#[test]
+fn each_generation_gets_the_instructions_that_it_has() {
+    for (capability, half, double) in [
+        (75, "gemm_tiled", "gemm_tiled"),
+        (80, "nvidia_mma_half", "nvidia_mma_double"),
+        (86, "nvidia_mma_half", "gemm_tiled"),
+        (90, "nvidia_wgmma_half", "nvidia_mma_double"),
+        (120, "nvidia_mma_half", "gemm_tiled"),
+    ] {
+        let profile = gpu(capability, Settings::default());
+        assert_eq!([Half, Double].map(|p| first_kernel(profile, p)), [half, double]);
+    }
+}
+
+#[test]
+fn single_precision_is_split_only_on_request() {
+    let split = || Settings { sgemm: Sgemm::Split, ..Settings::default() };
+    assert_eq!(first_kernel(gpu(90, split()), Single), "nvidia_wgmma_split");
+    assert!(!first_kernel(gpu(89, split()), Single).contains("split"));
+    assert!(!first_kernel(gpu(90, Settings::default()), Single).contains("split"));
+}
+
+#[test]
+fn vendor_kernels_can_be_switched_off() {
+    let settings = Settings { portable_only: true, sgemm: Sgemm::Split, ..Settings::default() };
+    let profile = gpu(90, settings);
+    for precision in [Half, Single, Double, ComplexDouble] {
+        assert_eq!(first_kernel(profile, precision), "gemm_tiled");
+    }
+}
+
+#[test]
+fn copies_are_no_wider_than_the_alignment() {
+    for (offset, run) in [(1, 1), (6, 2), (4, 4)] {
+        let plan = large_plan(gpu(90, Settings::default()), Half, offset);
+        assert!(plan.launches[0].kernel.defines.contains(&("RUN", run)), "offset {offset}");
+    }
+}
+
+#[test]
+fn only_vendor_kernels_are_given_up() {
+    let mut profile = gpu(90, Settings::default());
+    assert!(profile.give_up(first_kernel(profile, Half)));
+    assert_eq!(first_kernel(profile, Half), "gemm_tiled");
+    assert!(!profile.give_up("gemm_tiled"));
+}
