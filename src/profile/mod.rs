@@ -34,6 +34,8 @@ pub struct Profile {
     pub forced_gemm_variant: Option<usize>,
     /// Each plan has its own copy of the profile, so this can differ from call to call.
     pub sgemm: Sgemm,
+    /// Hopper's copy engine needs a newer driver than the other kernels for it do.
+    pub tries_copy_engine: bool,
 }
 
 impl Profile {
@@ -49,6 +51,7 @@ impl Profile {
             group_size: if family == Family::Cpu { 1 } else { LARGEST_GROUP },
             forced_gemm_variant: settings.forced_gemm_variant,
             sgemm: settings.sgemm,
+            tries_copy_engine: true,
         };
         // Leaves each work-item room for two of the widest values.
         profile.limit_groups(facts.max_group_size.min(facts.local_memory_bytes / 32));
@@ -65,7 +68,9 @@ impl Profile {
 
     /// Does without `kernel` and its kind from now on. That is possible if it is for one vendor.
     pub fn give_up(&mut self, kernel: &str) -> bool {
-        if kernel.starts_with("nvidia_") {
+        if kernel.starts_with("nvidia_tma_") {
+            self.tries_copy_engine = false;
+        } else if kernel.starts_with("nvidia_") {
             self.facts.nvidia_capability = None;
         }
         kernel.starts_with("nvidia_")

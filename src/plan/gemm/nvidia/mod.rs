@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::plan::kernel::source;
 use crate::plan::{Kernel, Plan, Source};
 use crate::settings::Sgemm;
-use crate::view::Matrix;
+use crate::view::{Matrix, Memory};
 
 static MMA_HALF: Source = source!("nvidia_mma_half":
     "gemm/product.cl", "gemm/tiles.cl", "gemm/nvidia/stage.cl", "gemm/nvidia/sums.cl",
@@ -34,8 +34,20 @@ static WGMMA_SPLIT: Source = source!("nvidia_wgmma_split":
     "gemm/nvidia/feed.cl", "gemm/nvidia/sm_90a.cl", "gemm/nvidia/wgmma.cl",
     "gemm/nvidia/wgmma_split.cl", "gemm/nvidia/frame.cl");
 
-/// The most that one copy moves.
+static TMA_HALF: Source = source!("nvidia_tma_half":
+    "gemm/product.cl", "gemm/tiles.cl", "gemm/nvidia/stage.cl", "gemm/nvidia/sums.cl",
+    "gemm/nvidia/sm_90a.cl", "gemm/nvidia/wgmma.cl", "gemm/nvidia/tma_half.cl",
+    "gemm/nvidia/frame.cl");
+
+static TMA_MAPS: Source =
+    source!("nvidia_tma_maps": "gemm/nvidia/sm_90a.cl", "gemm/nvidia/tma_maps.cl");
+
+/// The most that one copy moves, and the alignment that the copy engine needs.
 const WIDEST_RUN_BYTES: usize = 16;
+/// As in `kernels/gemm/nvidia/tma_maps.cl`.
+const MAP_BYTES: usize = 128;
+/// The launch that makes the maps.
+const MAPS_SECONDS: f64 = 4e-6;
 /// Kernels hold sizes and steps in 32 bits, with room to spare.
 const LARGEST_SIZE: usize = 1 << 27;
 /// A shorter sum in ordinary arithmetic has so small an error that the split one cannot match it.
@@ -54,20 +66,48 @@ pub(super) fn choices(plan: &Plan, problem: &Problem) -> impl Iterator<Item = Ch
     let shapes = capability.flat_map(|capability| shapes(capability, plan.precision));
     shapes.filter(|shape| can_do(plan, problem, shape)).map(|shape| {
         let cost = cost(plan, problem, &shape);
-        Choice { shape, cost, seconds: Tiling::best(plan, problem, cost).seconds }
+        let before = if shape.method == Method::TmaHalf { MAPS_SECONDS } else { 0.0 };
+        Choice { shape, cost, seconds: before + Tiling::best(plan, problem, cost).seconds }
     })
 }
 
 impl Choice {
     pub(super) fn launch(&self, plan: &mut Plan, problem: &Problem) -> Result<()> {
         let kernel = kernel(plan, problem, &self.shape);
-        Tiling::best(plan, problem, self.cost).launch(plan, problem, kernel)
+        let multiply = |plan: &mut Plan, problem: &Problem| {
+            Tiling::best(plan, problem, self.cost).launch(plan, problem, kernel)
+        };
+        if self.shape.method != Method::TmaHalf {
+            return multiply(plan, problem);
+        }
+        plan.with_scratch(2 * MAP_BYTES, |plan, maps| {
+            let Problem { a, b, .. } = *problem;
+            let describe =
+                plan.kernel(&TMA_MAPS).with_group_size(2).define("SIDE", self.shape.tile[2]);
+            plan.launch(describe, 1, &[&a, &b, &maps]);
+            let mapped = |operand, byte_offset| Matrix {
+                memory: Memory::Scratch,
+                offset: (maps.byte_offset + byte_offset) / plan.precision.element_bytes(),
+                ..operand
+            };
+            let (a, b) = (mapped(a, 0), mapped(b, MAP_BYTES));
+            multiply(plan, &Problem { a, b, ..*problem })
+        })
     }
 }
 
 fn can_do(plan: &Plan, problem: &Problem, shape: &Shape) -> bool {
     let is_small = |x: &Matrix| x.rows.max(x.cols).max(line_step(x)) < LARGEST_SIZE;
     let suits_method = match shape.method {
+        Method::TmaHalf => {
+            plan.profile.tries_copy_engine
+                && problem.count == 1
+                && problem.members.is_none()
+                && !lines_overlap(&problem.a)
+                && !lines_overlap(&problem.b)
+                && line_alignment(plan, problem) >= WIDEST_RUN_BYTES
+                && plan.scratch_left() >= 2 * MAP_BYTES
+        }
         Method::WgmmaSplit => {
             plan.profile.sgemm == Sgemm::Split && problem.depth() >= SHORTEST_SPLIT_DEPTH
         }
@@ -109,6 +149,7 @@ fn kernel(plan: &Plan, problem: &Problem, shape: &Shape) -> Kernel {
     let kernel = match shape.method {
         Method::MmaHalf => plan.kernel(&MMA_HALF).define("RUN", run),
         Method::WgmmaHalf => plan.kernel(&WGMMA_HALF).define("RUN", run),
+        Method::TmaHalf => plan.kernel(&TMA_HALF),
         Method::MmaDouble => {
             let is_ampere = plan.profile.facts.nvidia_capability == Some(80);
             plan.kernel(&MMA_DOUBLE).define("RUN", run).define("IS_AMPERE", is_ampere)
@@ -134,6 +175,10 @@ fn line_alignment(plan: &Plan, problem: &Problem) -> usize {
     let Problem { a, b, offset_bits: [a_bits, b_bits, _], .. } = problem;
     let starts = a.offset | a_bits | line_step(a) | b.offset | b_bits | line_step(b);
     (plan.precision.element_bytes() << (starts | 32).trailing_zeros()).min(32)
+}
+
+fn lines_overlap(operand: &Matrix) -> bool {
+    line_step(operand) < if lines_are_rows(operand) { operand.cols } else { operand.rows }
 }
 
 fn line_step(operand: &Matrix) -> usize {

@@ -8,6 +8,7 @@ pub enum Method {
     MmaHalf,
     MmaDouble,
     WgmmaHalf,
+    TmaHalf,
     WgmmaSplit,
 }
 
@@ -40,6 +41,7 @@ const fn shape(
 }
 
 const HALF: &[Shape] = &[
+    shape(TmaHalf, [256, 128, 64], [256, 16], 4, (1, 3300.0, 1.0)),
     shape(WgmmaHalf, [256, 128, 64], [256, 16], 4, (1, 3100.0, 1.0)),
     shape(WgmmaHalf, [128, 128, 64], [128, 16], 5, (1, 2700.0, 1.0)),
     shape(MmaHalf, [128, 128, 32], [64, 64], 2, (2, 1400.0, 1.4)),
@@ -80,7 +82,7 @@ pub fn shapes(capability: usize, precision: Precision) -> impl Iterator<Item = S
             MmaHalf => capability >= 80,
             // The chips for graphics take these instructions, but have no tensor cores for them.
             MmaDouble => matches!(capability, 80 | HOPPER | 100),
-            WgmmaHalf | WgmmaSplit => capability == HOPPER,
+            WgmmaHalf | TmaHalf | WgmmaSplit => capability == HOPPER,
         };
         let fits = capability == HOPPER || shape.staged_bytes(precision) < USUAL_LOCAL_BYTES;
         has_instructions && fits
@@ -95,7 +97,7 @@ impl Shape {
     /// Starting and storing a tile take about as long as this many depths.
     pub fn overhead_depths(&self) -> usize {
         match self.method {
-            WgmmaHalf => 384,
+            WgmmaHalf | TmaHalf => 384,
             MmaHalf => 192,
             MmaDouble | WgmmaSplit => 64,
         }

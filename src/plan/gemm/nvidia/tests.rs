@@ -29,7 +29,7 @@ fn each_generation_gets_the_instructions_that_it_has() {
         (75, "gemm_tiled", "gemm_tiled"),
         (80, "nvidia_mma_half", "nvidia_mma_double"),
         (86, "nvidia_mma_half", "gemm_tiled"),
-        (90, "nvidia_wgmma_half", "nvidia_mma_double"),
+        (90, "nvidia_tma_maps", "nvidia_mma_double"),
         (120, "nvidia_mma_half", "gemm_tiled"),
     ] {
         let profile = gpu(capability, Settings::default());
@@ -63,9 +63,11 @@ fn copies_are_no_wider_than_the_alignment() {
 }
 
 #[test]
-fn only_vendor_kernels_are_given_up() {
+fn kernels_are_given_up_in_two_steps() {
     let mut profile = gpu(90, Settings::default());
-    assert!(profile.give_up(first_kernel(profile, Half)));
-    assert_eq!(first_kernel(profile, Half), "gemm_tiled");
+    for next in ["nvidia_wgmma_half", "gemm_tiled"] {
+        assert!(profile.give_up(first_kernel(profile, Half)));
+        assert_eq!(first_kernel(profile, Half), next);
+    }
     assert!(!profile.give_up("gemm_tiled"));
 }

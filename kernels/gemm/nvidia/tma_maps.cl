@@ -1,0 +1,40 @@
+// Describes both operands to Hopper's copy engine, which then brings them in squares of SIDE
+// halves. A CUDA program has the host do this, but an OpenCL host does not know the addresses.
+
+#define MAP_BYTES 128
+
+// The layout of a map is not published, but an instruction sets each field.
+#define SET(field, operands, operand)                                                 \
+  asm volatile(SM_90A "tensormap.replace.tile." field " [%0], " operands ";"          \
+               :                                                                      \
+               : "l"(map), operand                                                    \
+               : "memory")
+#define WORD ".global.b1024.b32"
+#define LONG_WORD ".global.b1024.b64"
+
+INLINE void describe(global uint4 *map, Matrix x) {
+  const bool lines_are_rows = x.row_step != 1;
+  const uint length = lines_are_rows ? x.cols : x.rows, lines = lines_are_rows ? x.rows : x.cols;
+  const ulong line_bytes = (lines_are_rows ? x.row_step : x.col_step) * sizeof(element);
+  UNROLL for (int i = 0; i < MAP_BYTES / sizeof(uint4); i++) map[i] = 0;
+  SET("global_address" LONG_WORD, "%1", "l"(x.data));
+  SET("rank" WORD, "%1", "n"(1));  // Two dimensions.
+  SET("global_dim" WORD, "0, %1", "r"(length));
+  SET("global_dim" WORD, "1, %1", "r"(lines));
+  SET("global_stride" LONG_WORD, "0, %1", "l"(line_bytes));
+  SET("box_dim" WORD, "0, %1", "r"(SIDE));
+  SET("box_dim" WORD, "1, %1", "r"(SIDE));
+  SET("element_stride" WORD, "0, %1", "r"(1));
+  SET("element_stride" WORD, "1, %1", "r"(1));
+  SET("elemtype" WORD, "%1", "n"(6));           // Half.
+  SET("interleave_layout" WORD, "%1", "n"(0));  // None.
+  SET("swizzle_mode" WORD, "%1", "n"(3));       // Over 128 bytes.
+  SET("fill_mode" WORD, "%1", "n"(0));          // Zeros beyond the edges.
+}
+
+// One work-item for each operand.
+KERNEL nvidia_tma_maps(const index tasks, MATRIX(a), MATRIX(b), SCRATCH(maps)) {
+  global uint4 *map = SCRATCH_OF(uint4, maps) + ITEM * MAP_BYTES / sizeof(uint4);
+  describe(map, ITEM == 0 ? MATRIX_OF(a) : MATRIX_OF(b));
+  asm volatile("fence.proxy.tensormap::generic.release.gpu;" : : : "memory");
+}
