@@ -17,7 +17,7 @@ pub fn programs(plan: &Plan, station: &Station) -> Result<Vec<Arc<ReadyProgram>>
 
 /// Enqueues the plan without waiting for anything. The event, if `wants_event`, covers all of it.
 ///
-/// Whatever needs memory is done before the first launch, so that such a failure changes nothing.
+/// Buffers are made before the first launch, so that a refusal there changes nothing.
 pub fn enqueue(
     plan: &Plan,
     programs: &[Arc<ReadyProgram>],
@@ -45,17 +45,14 @@ pub fn enqueue(
         let needs_event =
             if is_last { wants_event || scratch.is_some() } else { !queue.is_in_order };
         previous = program.with_kernel(|kernel| {
-            set_arguments(kernel, launch, scratch, &tables)?;
-            // SAFETY: a plan is made of checked views, so its kernels stay inside their buffers.
-            unsafe {
-                queue.enqueue(
-                    kernel,
-                    launch.groups,
-                    launch.kernel.group_size,
-                    previous.as_ref(),
-                    needs_event,
-                )
-            }
+            let (groups, size, after) =
+                (launch.groups, launch.kernel.group_size, previous.as_ref());
+            let event = set_arguments(kernel, launch, scratch, &tables).and_then(|()| {
+                // SAFETY: a plan is made of checked views, so its kernels stay inside their buffers.
+                unsafe { queue.enqueue(kernel, groups, size, after, needs_event) }
+            });
+            forget_buffers(kernel, launch);
+            event
         })?;
     }
 
@@ -87,4 +84,16 @@ fn set_arguments(
         unsafe { kernel.set_argument(position, bytes)? };
     }
     Ok(())
+}
+
+/// Some drivers, such as rusticl, retain a kernel's arguments. An idle kernel would then keep the
+/// caller's buffers alive, and through them their context.
+fn forget_buffers(kernel: &mut cl::Kernel, launch: &Launch) {
+    for (position, argument) in launch.arguments.iter().enumerate() {
+        if !matches!(argument, Argument::Bytes { .. }) {
+            // SAFETY: a null buffer is allowed, and each launch sets every argument anew.
+            // The work is enqueued by now, so a driver's refusal must not fail the call.
+            let _ = unsafe { kernel.set_argument(position, &0usize.to_ne_bytes()) };
+        }
+    }
 }

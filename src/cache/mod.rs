@@ -1,7 +1,7 @@
 //! Turns (context, device, kernel variant) into a ready kernel.
 //!
-//! Locks here are held for look-ups only: never over a compile, and never while an OpenCL object
-//! is released. The statics have no destructors, so nothing calls OpenCL at exit.
+//! A compile holds only the lock of its own kernel. Shared locks are held for look-ups, and never
+//! while an OpenCL object is released. The statics have no destructors, so nothing calls OpenCL at exit.
 
 mod binaries;
 mod disk;

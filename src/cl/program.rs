@@ -96,7 +96,7 @@ impl Kernel {
     }
 
     /// # Safety
-    /// If the parameter is a pointer, `bytes` are those of a live `cl_mem`.
+    /// If the parameter is a pointer, `bytes` are those of a live or null `cl_mem`.
     pub unsafe fn set_argument(&mut self, position: usize, bytes: &[u8]) -> Result<()> {
         // Drivers read the bytes as the parameter's type, which may be a wide vector.
         #[repr(align(64))]

@@ -5,8 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use opencl_sys::CL_DEVICE_MAX_COMPUTE_UNITS;
 use oxblast_guarantees::layer::{self, Detail, ledger};
-use oxblast_guarantees::{Client, Driver, Process, cases, enqueue, override_parameters};
-use oxblast_verify::{Case, Order, Value};
+use oxblast_guarantees::{
+    Client, Driver, Process, cases, enqueue, override_parameters, wait_until,
+};
+use oxblast_verify::{Case, Order, Target, Value, settings::report_skip};
 
 const CALLS: usize = 100_000;
 const MIB: usize = 1 << 20;
@@ -99,5 +101,24 @@ fn scratch_stays_within_128_mib_a_call_and_256_mib_between_calls() {
         assert!(allocated > 256 * MIB, "the cap was not reached, so nothing was tested");
     })
     .env("OXBLAST_KERNELS", "cpu")
+    .run();
+}
+
+#[test]
+fn an_idle_kernel_does_not_hold_the_callers_buffers() {
+    Process::of(Driver::Real, || {
+        // PoCL does not retain a kernel's arguments, so it would pass whatever we did.
+        let Ok(target) = Target::open(Some("llvmpipe")) else {
+            return report_skip("the test of retained arguments: it needs rusticl");
+        };
+        let client = Client::on(target);
+        let references = || client.target.context.reference_count().unwrap();
+        let at_start = references();
+        client.run(&cases::quick_to_compile());
+        client.queue.finish().unwrap();
+        // The cache's own reference, and its program's.
+        wait_until(|| references() <= at_start + 2);
+    })
+    .env("RUSTICL_ENABLE", "llvmpipe")
     .run();
 }
