@@ -11,8 +11,9 @@ use crate::error::Result;
 use crate::plan::MAX_SCRATCH_BYTES;
 
 const SMALLEST_BYTES: usize = 64 << 10;
-/// The oldest buffers beyond this are released. OpenCL frees them when their work is done.
-const MAX_POOLED_BYTES: usize = 2 * MAX_SCRATCH_BYTES;
+/// The oldest idle buffers beyond this are released. Releasing a busy one would free nothing, and
+/// would make each further call on its queue allocate another.
+const MAX_IDLE_BYTES: usize = 2 * MAX_SCRATCH_BYTES;
 
 #[derive(Default)]
 pub struct ScratchPool {
@@ -44,8 +45,9 @@ impl ScratchPool {
             .filter(|&i| usable(&entries[i]))
             .min_by_key(|&i| entries[i].lease.bytes);
         let found = best.map(|best| entries.remove(best).lease);
+        let surplus = idle_beyond(&mut entries, MAX_IDLE_BYTES);
         drop(entries);
-        drop(ended);
+        drop((ended, surplus));
         found.map_or_else(
             || Ok(Lease { buffer: context.allocate(bytes)?, bytes, busy_until: None }),
             Ok,
@@ -54,17 +56,13 @@ impl ScratchPool {
 
     pub fn put_back(&self, mut lease: Lease, queue: &Queue, last_use: Event) {
         lease.busy_until = Some(last_use);
-        let mut entries = self.entries.lock();
-        entries.push(Entry { lease, queue: queue.address() });
-        let surplus = surplus(&mut entries);
-        drop(entries);
-        drop(surplus);
+        self.entries.lock().push(Entry { lease, queue: queue.address() });
     }
 
     pub fn free_idle(&self) {
         let mut entries = self.entries.lock();
         let ended = settle(&mut entries);
-        let idle: Vec<_> = entries.extract_if(.., |entry| entry.is_idle()).collect();
+        let idle = idle_beyond(&mut entries, 0);
         drop(entries);
         drop((ended, idle));
     }
@@ -93,12 +91,14 @@ fn settle(entries: &mut Vec<Entry>) -> (Vec<Event>, Vec<Entry>) {
     (complete, failed)
 }
 
-/// Takes out the oldest entries, until the rest are within the cap.
-fn surplus(entries: &mut Vec<Entry>) -> Vec<Entry> {
-    let mut kept = 0;
-    let newest_surplus = entries.iter().rposition(|entry| {
-        kept += entry.lease.bytes;
-        kept > MAX_POOLED_BYTES
-    });
-    newest_surplus.map_or_else(Vec::new, |newest| entries.drain(..=newest).collect())
+/// Takes out the oldest idle entries, until at most `limit` bytes are idle.
+fn idle_beyond(entries: &mut Vec<Entry>, limit: usize) -> Vec<Entry> {
+    let idle_bytes = |entry: &Entry| if entry.is_idle() { entry.lease.bytes } else { 0 };
+    let mut total: usize = entries.iter().map(idle_bytes).sum();
+    let is_surplus = |entry: &mut Entry| {
+        let was_over = total > limit;
+        total -= idle_bytes(entry);
+        was_over && entry.is_idle()
+    };
+    entries.extract_if(.., is_surplus).collect()
 }

@@ -76,7 +76,7 @@ fn a_hundred_thousand_real_products_leave_nothing() {
 }
 
 #[test]
-fn scratch_stays_within_128_mib_a_call_and_256_mib_between_calls() {
+fn scratch_stays_within_one_buffer_for_each_busy_queue_and_256_mib_idle() {
     Process::of(Driver::Hollow, || {
         // Each core of a CPU wants scratch of its own.
         let _cores = layer::falsify(CL_DEVICE_MAX_COMPUTE_UNITS, 1024u32.to_ne_bytes());
@@ -85,20 +85,24 @@ fn scratch_stays_within_128_mib_a_call_and_256_mib_between_calls() {
         let operand_bytes = ledger::buffer_bytes();
         // Work that waits on different queues cannot share.
         let queues = [Order::InOrder; 24].map(|order| client.new_queue(order));
-        let _holds = queues.each_ref().map(|queue| client.hold(queue));
-        let mut allocated = 0;
-        for queue in &queues {
+        let holds = queues.each_ref().map(|queue| client.hold(queue));
+        let allocated_by_a_call = |queue| -> usize {
             let record = layer::record(|| drop(enqueue(&uploaded, queue).unwrap()));
             let sizes = record.0.iter().map(|call| match call.detail {
                 Detail::Bytes(bytes) => bytes,
                 _ => 0,
             });
-            let bytes: usize = sizes.sum();
-            assert!(bytes <= 128 * MIB);
-            assert!(ledger::buffer_bytes() - operand_bytes <= 256 * MIB);
-            allocated += bytes;
-        }
-        assert!(allocated > 256 * MIB, "the cap was not reached, so nothing was tested");
+            sizes.sum()
+        };
+        let first_round = queues.each_ref().map(allocated_by_a_call);
+        assert!(first_round.iter().all(|&bytes| bytes <= 128 * MIB));
+        assert!(first_round.iter().sum::<usize>() > 512 * MIB, "too little to test the cap");
+        assert_eq!(queues.each_ref().map(allocated_by_a_call), [0; 24]);
+
+        drop(holds);
+        queues.iter().for_each(|queue| queue.finish().unwrap());
+        assert_eq!(allocated_by_a_call(&queues[0]), 0);
+        assert!(ledger::buffer_bytes() - operand_bytes <= 256 * MIB + first_round[0]);
     })
     .env("OXBLAST_KERNELS", "cpu")
     .run();
