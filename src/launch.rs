@@ -26,7 +26,7 @@ pub fn enqueue(
     wants_event: bool,
 ) -> Result<Option<Event>> {
     if plan.launches.is_empty() {
-        return wants_event.then(|| queue.marker()).transpose();
+        return wants_event.then(|| queue.marker(&station.context)).transpose();
     }
     let tables = plan
         .tables

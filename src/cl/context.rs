@@ -54,12 +54,16 @@ impl Context {
     /// on NVIDIA. The answer is exact only while no other thread uses the context.
     pub fn counts_its_objects(&self) -> Result<bool> {
         let before = self.reference_count()?;
+        let _probe = self.completed_event()?;
+        Ok(self.reference_count()? > before)
+    }
+
+    pub(super) fn completed_event(&self) -> Result<Event> {
         let raw = create_user_event(self.raw()).map_err(failed("clCreateUserEvent"))?;
         // SAFETY: a new event comes with one reference.
-        let _probe = unsafe { Event::from_raw(raw) };
-        let after = self.reference_count();
+        let event = unsafe { Event::from_raw(raw) };
         set_user_event_status(raw, CL_COMPLETE).map_err(failed("clSetUserEventStatus"))?;
-        Ok(after? > before)
+        Ok(event)
     }
 
     pub fn allocate(&self, bytes: usize) -> Result<Buffer> {

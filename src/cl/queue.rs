@@ -90,7 +90,7 @@ impl Queue {
         wanted: bool,
     ) -> Result<Option<Event>> {
         let items = groups * group_size;
-        let wait_list = after.map_or(null(), |event| &raw const event.0.raw);
+        let (count, wait_list) = wait_list(after);
         let mut event = null_mut();
         let event_place = if wanted { &raw mut event } else { null_mut() };
         // SAFETY: the pointers are to locals, and a new event comes with one reference.
@@ -102,7 +102,7 @@ impl Queue {
                 null(),
                 &items,
                 &group_size,
-                u32::from(after.is_some()),
+                count,
                 wait_list,
                 event_place,
             );
@@ -112,13 +112,20 @@ impl Queue {
     }
 
     /// The event of a call that has no work.
-    pub fn marker(&self) -> Result<Event> {
-        // SAFETY: the wait list is empty, and a new event comes with one reference.
+    pub fn marker(&self, context: &Context) -> Result<Event> {
+        // Without a wait list it would wait for all that came before, which a launch does not.
+        let past = (!self.is_in_order).then(|| context.completed_event()).transpose()?;
+        let (count, wait_list) = wait_list(past.as_ref());
+        // SAFETY: the wait list outlives the call, and a new event comes with one reference.
         unsafe {
-            let raw = enqueue_marker_with_wait_list(self.raw, 0, null());
+            let raw = enqueue_marker_with_wait_list(self.raw, count, wait_list);
             Ok(Event::from_raw(raw.map_err(failed("clEnqueueMarkerWithWaitList"))?))
         }
     }
+}
+
+fn wait_list(event: Option<&Event>) -> (u32, *const cl_event) {
+    event.map_or((0, null()), |event| (1, &raw const event.0.raw))
 }
 
 impl Event {

@@ -77,6 +77,10 @@ pub fn gemm(plan: &mut Plan, product: Product) -> Result<()> {
 }
 
 pub fn batched(plan: &mut Plan, product: Product, batch: Batch) -> Result<()> {
+    // As in BLAS, C then keeps its very bits.
+    if (product.alpha, product.beta) == (Scalar::ZERO, Scalar::ONE) {
+        return Ok(());
+    }
     let problem = Problem::new(plan, product, batch);
     match plan.profile.family {
         Family::Gpu => expand::in_plain_parts(plan, problem, &gpu::plan)?,

@@ -72,6 +72,12 @@ fn a_single_row_or_column_goes_to_gemv() {
 }
 
 #[test]
+fn adding_nothing_to_c_takes_no_launch() {
+    let product = Product { alpha: Scalar::ZERO, ..product([100; 3]) };
+    assert!(planned(Profile::test_gpu(), Precision::Single, product).launches.is_empty());
+}
+
+#[test]
 fn vector_loads_need_aligned_operands() {
     let width = |a| {
         let plan =

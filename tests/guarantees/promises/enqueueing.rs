@@ -3,7 +3,7 @@
 use opencl3::event::CL_COMPLETE;
 use oxblast_guarantees::layer::{self, Kind, Launch, Record};
 use oxblast_guarantees::{Client, Driver, Process, cases, enqueue};
-use oxblast_verify::{Case, Order};
+use oxblast_verify::{Case, Order, Value};
 
 /// What a warm call may do besides asking, retaining and releasing.
 const STEPS: [&str; 4] =
@@ -80,6 +80,25 @@ fn held_work_outlives_the_cache_and_gives_right_results() {
         for (uploaded, event) in uploads.iter().zip(&events) {
             uploaded.check(&queue, event).unwrap();
         }
+    })
+    .run();
+}
+
+#[test]
+fn out_of_order_a_call_without_work_does_not_wait_for_unrelated_commands() {
+    Process::of(Driver::Hollow, || {
+        let (client, mut case) = (Client::open(), cases::sgemm());
+        case.arguments.set("alpha", Value::Scalar(0.0.into()));
+        case.arguments.set("beta", Value::Scalar(1.0.into()));
+        let (uploaded, queue) = (client.upload(&case), client.new_queue(Order::OutOfOrder));
+        if queue.properties().unwrap() == 0 {
+            return oxblast_verify::settings::report_skip("out-of-order queues: there are none");
+        }
+        let record = layer::record(|| drop(enqueue(&uploaded, &queue).unwrap()));
+        assert!(record.launches().is_empty());
+        // A marker with an empty wait list waits for everything.
+        let marker = record.0.iter().find(|call| call.name == "clEnqueueMarkerWithWaitList");
+        assert!(marker.unwrap().objects.iter().any(|object| object.kind == Kind::Event));
     })
     .run();
 }
