@@ -12,6 +12,8 @@ pub struct RawBuffer {
     pub handle: usize,
     /// `None` if it is not a buffer of the queue's context.
     pub bytes: Option<usize>,
+    /// False if it wraps host memory that does not start on 16 bytes.
+    pub is_aligned: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -74,7 +74,9 @@ fn set_arguments(
     for (position, argument) in launch.arguments.iter().enumerate() {
         let bytes: &[u8] = match argument {
             Argument::Bytes { bytes, len } => &bytes[..*len],
-            Argument::Memory(Memory::Caller(handle)) => &handle.to_ne_bytes(),
+            Argument::Memory(Memory::Caller(handle) | Memory::Unaligned(handle)) => {
+                &handle.to_ne_bytes()
+            }
             Argument::Memory(Memory::Scratch) => {
                 &scratch.expect("the plan asked for scratch").address().to_ne_bytes()
             }

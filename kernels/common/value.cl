@@ -56,7 +56,12 @@ typedef ushort element;
 INLINE value load(global const element *from) { return vload_half(0, (global const half *)from); }
 INLINE void store(global element *to, value x) { vstore_half_rte(x, 0, (global half *)to); }
 #else
+#if GROUP_SIZE == 1
+// A CPU works in the host's memory, where a complex number may be aligned only as its parts are.
+typedef value __attribute__((aligned(sizeof(real)))) element;
+#else
 typedef value element;
+#endif
 
 INLINE value load(global const element *from) { return *from; }
 INLINE void store(global element *to, value x) { *to = x; }

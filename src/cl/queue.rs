@@ -8,7 +8,8 @@ use opencl3::event::{
     CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, get_event_info, release_event, retain_event,
 };
 use opencl3::memory::{
-    CL_MEM_CONTEXT, CL_MEM_OBJECT_BUFFER, CL_MEM_SIZE, CL_MEM_TYPE, get_mem_object_info,
+    CL_MEM_CONTEXT, CL_MEM_HOST_PTR, CL_MEM_OBJECT_BUFFER, CL_MEM_SIZE, CL_MEM_TYPE,
+    get_mem_object_info,
 };
 
 use super::{Context, Device, Kernel, Owned, failed, owned, succeeded};
@@ -74,7 +75,10 @@ impl Queue {
                 && info(CL_MEM_TYPE)?.to_uint() == CL_MEM_OBJECT_BUFFER;
             if is_ours { Some(info(CL_MEM_SIZE)?.to_size()) } else { None }
         };
-        RawBuffer { operand, handle: raw as usize, bytes: bytes() }
+        let bytes = bytes();
+        let host_memory = bytes.and_then(|_| info(CL_MEM_HOST_PTR));
+        let is_aligned = host_memory.is_some_and(|address| address.to_ptr() % 16 == 0);
+        RawBuffer { operand, handle: raw as usize, bytes, is_aligned }
     }
 
     /// An event costs time, so there is one only if it is `wanted`.

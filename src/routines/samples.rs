@@ -82,5 +82,10 @@ impl Sampler {
 }
 
 fn boundless(operand: &'static str) -> RawBuffer {
-    RawBuffer { operand, handle: 0, bytes: Some(usize::try_from(1u64 << 40).unwrap_or(usize::MAX)) }
+    RawBuffer {
+        operand,
+        handle: 0,
+        is_aligned: true,
+        bytes: Some(usize::try_from(1u64 << 40).unwrap_or(usize::MAX)),
+    }
 }

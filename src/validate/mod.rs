@@ -120,7 +120,8 @@ impl Check {
         let needed = last.and_then(|last| last.checked_add(1)?.checked_mul(self.element_bytes));
         match needed.ok_or(Error::OutOfRange { operand })? {
             needed if needed > given => Err(Error::BufferTooSmall { operand, given, needed }),
-            _ => Ok(Memory::Caller(buffer.handle)),
+            _ if buffer.is_aligned => Ok(Memory::Caller(buffer.handle)),
+            _ => Ok(Memory::Unaligned(buffer.handle)),
         }
     }
 }

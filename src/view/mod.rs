@@ -11,6 +11,8 @@ pub use matrix::{Matrix, Mirror, Packing};
 pub enum Memory {
     /// The address of a caller's `cl_mem`.
     Caller(usize),
+    /// The same, for one over host memory in which no offset is known to suit a vector load.
+    Unaligned(usize),
     /// The scratch buffer that the call gets when it is launched.
     Scratch,
 }

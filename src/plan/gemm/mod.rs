@@ -13,7 +13,7 @@ use super::{Argument, Pass, Plan, Table, level2};
 use crate::error::Result;
 use crate::settings::Family;
 use crate::types::{Precision, Scalar};
-use crate::view::Matrix;
+use crate::view::{Matrix, Memory};
 
 /// Smaller products stay with GEMM, which spares them a compile.
 const SMALLEST_GEMV: usize = 1 << 16;
@@ -161,7 +161,8 @@ impl Problem {
         [self.a, self.b].iter().zip(self.offset_bits).all(|(x, offset_bits)| {
             let (length, step) =
                 if lines_are_rows(x) { (x.cols, x.row_step) } else { (x.rows, x.col_step) };
-            (x.offset | offset_bits | length | step).is_multiple_of(run)
+            !matches!(x.memory, Memory::Unaligned(_))
+                && (x.offset | offset_bits | length | step).is_multiple_of(run)
         })
     }
 }

@@ -85,6 +85,7 @@ fn vector_loads_need_aligned_operands() {
         define(&plan.launches[0], "WIDTH")
     };
     let a = dense(2048, 2048);
+    assert_eq!(width(Matrix { memory: Memory::Unaligned(0), ..a }), 1);
     assert_eq!(
         [a, Matrix { offset: 2, ..a }, Matrix { col_step: 2049, ..a }].map(width),
         [4, 1, 1]
