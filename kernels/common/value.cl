@@ -8,8 +8,10 @@
 #if IS_DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define REAL double
+#define LARGEST_REAL DBL_MAX
 #else
 #define REAL float
+#define LARGEST_REAL FLT_MAX
 #endif
 
 typedef REAL real;

@@ -1,6 +1,6 @@
 //! Products and solves.
 
-use oxblast_verify::{HostBuffer, Precision};
+use oxblast_verify::{Complex64, HostBuffer, Precision};
 
 use crate::trial::{Trial, trials};
 
@@ -98,6 +98,25 @@ fn a_vector_longer_than_a_block_of_scratch_is_multiplied_in_place() {
                 trial.choose("a_transpose", "Transpose", transpose).x(&vec![1.0; n]).run(["x"]);
             let wrong = (0..n).find(|&i| x.get(i).re != if i == alone { 1.0 } else { 2.0 });
             assert_eq!(wrong, None, "{trial}");
+        }
+    }
+}
+
+#[test]
+fn a_complex_diagonal_may_be_near_the_largest_number() {
+    let solves = trials(&["Trsv"]);
+    let is_complex = |trial: &Trial| {
+        matches!(trial.precision(), Precision::ComplexSingle | Precision::ComplexDouble)
+    };
+    for mut trial in solves.into_iter().filter(is_complex) {
+        let huge = 2f64.powi(trial.exponents().1);
+        let diagonal = Complex64::new(huge, huge);
+        trial.choose("diagonal", "Diagonal", "NonUnit").choose("a_transpose", "Transpose", "No");
+        trial.operand("a", &[diagonal]);
+        for (given, expected) in
+            [(diagonal, Complex64::ONE), (huge.into(), Complex64::new(0.5, -0.5))]
+        {
+            assert_eq!(trial.x(&[given]).run(["x"])[0].get(0), expected, "{trial}");
         }
     }
 }
