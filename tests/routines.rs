@@ -11,10 +11,10 @@ fn agrees_with_the_reference(routine: &str) {
     let families = settings::families();
     let mut failures = Vec::new();
     for function in settings::functions_of(routine, &families[0].1) {
-        let failure = settings::seeds(case_count(function)).find_map(|seed| {
-            let case = Case::new(function, settings::scale(), seed);
-            let order = Order::of_seed(seed);
-            families.iter().find_map(|(family, target)| {
+        let failure = families.iter().find_map(|(family, target)| {
+            settings::seeds(case_count(function, family)).find_map(|seed| {
+                let case = Case::new(function, settings::scale(), seed);
+                let order = Order::of_seed(seed);
                 let queue = target.queue(order).expect("a queue");
                 let failure = case.check(&Library::Linked, &target.context, &queue).err()?;
                 Some(format!("{case}\n  {family} kernels, {order:?}: {failure}"))
@@ -25,10 +25,14 @@ fn agrees_with_the_reference(routine: &str) {
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
 }
 
-/// Nearly every case of a matrix product compiles a kernel of its own, which takes PoCL seconds.
-/// Those get many cases in one precision, and one of each kind of shape in the others.
-fn case_count(function: Function) -> u64 {
+/// In the GPU family nearly every case of a matrix product compiles a kernel of its own, which takes
+/// PoCL seconds. Those get many cases in one precision, and one of each kind of shape in the others.
+fn case_count(function: Function, family: &str) -> u64 {
     let has = |parameter| function.parameter(parameter).is_some();
     let is_matrix_product = has("c") || has("side") || has("result");
-    if is_matrix_product && function.precision != Precision::Single { 8 } else { 32 }
+    if family == "gpu" && is_matrix_product && function.precision != Precision::Single {
+        8
+    } else {
+        32
+    }
 }

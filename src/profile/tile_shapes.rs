@@ -62,7 +62,7 @@ pub fn tile_shapes(profile: &Profile, precision: Precision) -> impl Iterator<Ite
     let (group_size, local_bytes) = (profile.group_size, profile.facts.local_memory_bytes);
     let fits = move |shape: &TileShape| {
         shape.group_size() <= group_size
-            && shape.local_values() * precision.value_bytes() <= local_bytes
+            && 2 * shape.stage_values() * precision.value_bytes() <= local_bytes
     };
     let last_resort =
         (!shapes.iter().any(fits)).then(|| smallest(group_size, shapes[0].run.min(2)));
@@ -80,9 +80,9 @@ impl TileShape {
         self.tile[0] / self.item[0] * (self.tile[1] / self.item[1])
     }
 
-    /// Two stages, as `kernels/gemm/tiled_feed.cl` lays them out.
-    fn local_values(&self) -> usize {
+    /// `STAGE_SIZE` in `kernels/gemm/tiled_feed.cl`.
+    pub fn stage_values(&self) -> usize {
         let [rows, cols, depths] = self.tile;
-        2 * depths * (rows + cols + 2 * self.run)
+        depths * (rows + cols + 2 * self.run)
     }
 }

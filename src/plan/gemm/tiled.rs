@@ -58,7 +58,10 @@ pub(super) fn kernel(plan: &Plan, problem: &Problem, shape: TileShape) -> Kernel
 }
 
 fn is_async(plan: &Plan, problem: &Problem, shape: TileShape) -> bool {
-    plan.profile.facts.nvidia_capability >= Some(80)
+    // The third stage of the largest tile exceeds what NVIDIA reports, which Hopper is known to allow.
+    let capability = plan.profile.facts.nvidia_capability;
+    let fits = shape.stage_values() * 3 * size_of::<f32>() <= plan.profile.facts.local_memory_bytes;
+    (capability == Some(90) || capability >= Some(80) && fits)
         && plan.precision == Precision::Single
         && shape.tile[2] == 16
         && !problem.is_aligned(shape.run)
