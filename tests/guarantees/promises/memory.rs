@@ -2,6 +2,7 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use opencl_sys::CL_DEVICE_MAX_COMPUTE_UNITS;
 use oxblast_guarantees::layer::{self, Detail, ledger};
@@ -121,7 +122,11 @@ fn an_idle_kernel_does_not_hold_the_callers_buffers() {
         client.run(&cases::quick_to_compile());
         client.queue.finish().unwrap();
         // The cache's own reference, and its program's.
-        wait_until(|| references() <= at_start + 2);
+        let is_free = || references() <= at_start + 2;
+        // The driver lets go of finished commands in the background.
+        let patience = Instant::now() + Duration::from_secs(60);
+        wait_until(|| is_free() || Instant::now() > patience);
+        assert!(is_free(), "{at_start} references became {}", references());
     })
     .env("RUSTICL_ENABLE", "llvmpipe")
     .run();
