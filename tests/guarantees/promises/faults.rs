@@ -1,7 +1,7 @@
 //! Whichever OpenCL call fails, ours returns a status, leaks nothing, and works the next time.
 
 use opencl_sys::CL_OUT_OF_RESOURCES;
-use oxblast_guarantees::layer::{self, Record, Verdict, ledger};
+use oxblast_guarantees::layer::{self, Call, Detail, Record, Verdict, ledger};
 use oxblast_guarantees::{Client, Driver, Process, cases, clear_cache, fill_cache};
 use oxblast_verify::{Case, Order};
 
@@ -44,6 +44,11 @@ impl Start {
     }
 }
 
+/// Whether the last of `calls` is among those that take the buffers off a kernel after its launch.
+fn tidies_up(calls: &[Call]) -> bool {
+    calls.iter().rfind(|call| call.detail != Detail::Zeros).is_some_and(Call::is_launch)
+}
+
 fn fail_each_step(start: Start, client: &Client, case: &Case) {
     start.at_each_step(client, case, |step, undisturbed| {
         let mut status = 0;
@@ -54,7 +59,8 @@ fn fail_each_step(start: Start, client: &Client, case: &Case) {
         if status == 0 {
             // The library may do without what failed, but not without any of the work.
             assert_eq!(record.launches().len(), undisturbed.launches().len(), "{story}");
-            assert!(!name.starts_with("clEnqueue") && name != "clSetKernelArg", "{story}");
+            assert!(!name.starts_with("clEnqueue"), "{story}");
+            assert!(name != "clSetKernelArg" || tidies_up(&record.0[..=step]), "{story}");
         } else {
             // A buffer that cannot be asked about gets its operand's own code.
             assert!(status == FAULT || name == "clGetMemObjectInfo", "{story}");

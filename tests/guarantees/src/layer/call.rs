@@ -46,6 +46,8 @@ pub enum Detail {
     Options(String),
     KernelName(String),
     GroupSize(usize),
+    /// A kernel argument that is 0 or null.
+    Zeros,
 }
 
 impl Call {

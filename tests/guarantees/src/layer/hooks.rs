@@ -70,6 +70,12 @@ unsafe fn buffer_in(size: usize, value: *const c_void) -> Option<Object> {
     buffer.filter(|&buffer| ledger::references(buffer) > 0)
 }
 
+unsafe fn zeros_in(size: usize, value: *const c_void) -> Detail {
+    // SAFETY: the value has `size` bytes, since no kernel has a `local` parameter.
+    let bytes = unsafe { std::slice::from_raw_parts(value.cast::<u8>(), size) };
+    if bytes.iter().all(|&byte| byte == 0) { Detail::Zeros } else { Detail::None }
+}
+
 hooks! {
     fn clGetPlatformIDs(room: u32, platforms: *mut Handle, count: *mut u32) -> i32 = on([]);
     fn clGetDeviceIDs(platform: Handle, kind: u64, room: u32, devices: *mut Handle, count: *mut u32)
@@ -142,7 +148,7 @@ hooks! {
         .and(list(Device, count, devices))
         .with(Detail::Options(text(options)));
     fn clSetKernelArg(kernel: Handle, position: u32, size: usize, value: *const c_void)
-        -> i32 = on([Kernel.of(kernel)]).and(buffer_in(size, value));
+        -> i32 = on([Kernel.of(kernel)]).and(buffer_in(size, value)).with(zeros_in(size, value));
     fn clSetUserEventStatus(event: Handle, status: i32) -> i32 = on([Event.of(event)]);
 
     fn clEnqueueNDRangeKernel(
