@@ -13,7 +13,8 @@ use_private_caches
 build_with_cmake all
 
 step "Rust tests"
-cargo test --release --locked --workspace --no-fail-fast
+# PoCL would compile each of some hundred kernels a second time, at its first launch.
+POCL_WORK_GROUP_SPECIALIZATION=0 cargo test --release --locked --workspace --no-fail-fast
 
 step "C and C++ tests"
 ctest --test-dir "$build" --output-on-failure --no-tests=error --timeout 600

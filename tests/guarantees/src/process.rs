@@ -54,6 +54,8 @@ impl Process {
             .env(IS_CHILD, "1")
             .env("OPENCL_LAYERS", layer)
             .env("OXBLAST_DISK_CACHE", "0")
+            // The driver is to meet the threads as it would in a user's program.
+            .without("POCL_WORK_GROUP_SPECIALIZATION")
     }
 
     pub fn env(&self, name: &str, value: impl AsRef<OsStr>) -> Self {
