@@ -9,8 +9,7 @@ use std::collections::HashMap;
 
 use element::sealed::Sealed;
 pub use element::{ComplexElement, Element, RealElement, WideElement};
-pub(crate) use handles::borrow_queue;
-use handles::{describe, retain_device};
+use handles::{borrow_queue, describe, retain_device};
 use opencl3::command_queue::CommandQueue;
 use opencl3::device::Device;
 use opencl3::event::Event;

@@ -83,36 +83,3 @@ impl Station {
         self.programs.lock().values().filter(|cell| cell.get().is_some()).count()
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use oxblast_verify::{Case, Library, Order, Precision, function, settings};
-
-    use crate::api::borrow_queue;
-    use crate::settings::Family;
-
-    #[test]
-    fn a_vendor_kernel_that_does_not_build_gives_way_to_the_portable_one() {
-        let target = settings::target();
-        let queue = target.queue(Order::InOrder).unwrap();
-        let station = crate::cache::station_of(&borrow_queue(&queue).unwrap()).unwrap();
-        if target.is_gpu() {
-            return settings::report_skip("the fallback: a GPU might build NVIDIA's kernels");
-        }
-        {
-            let mut profile = station.profile.lock();
-            profile.facts.nvidia_capability = Some(86);
-            (profile.family, profile.group_size) = (Family::Gpu, 256);
-        }
-        // Only some cases are large enough for tensor cores.
-        for seed in 0..8 {
-            let hgemm = function("Gemm", Precision::Half).unwrap();
-            let case = Case::new(hgemm, oxblast_verify::Scale::Small, seed);
-            case.check(&Library::Linked, &target.context, &queue).unwrap();
-            if station.profile().facts.nvidia_capability.is_none() {
-                return;
-            }
-        }
-        panic!("no call tried a kernel for NVIDIA");
-    }
-}

@@ -1,9 +1,9 @@
 //! Devices that are not at hand, made by falsifying what the real one says of itself.
 
 use opencl_sys::*;
-use oxblast_guarantees::layer;
+use oxblast_guarantees::layer::{self, Detail, Verdict};
 use oxblast_guarantees::{Client, Driver, Process, cases, clear_cache, fill_cache};
-use oxblast_verify::{Case, Precision};
+use oxblast_verify::{Case, Precision, Scale, function};
 
 fn assert_groups_of_at_most(limit: usize, client: &Client) {
     for case in cases::shapes_of(cases::every_routine(client)) {
@@ -63,5 +63,32 @@ fn a_kernel_that_is_allowed_smaller_groups_than_its_device_is_planned_again() {
         assert_eq!(client.status_of(&cases::sgemm()), CL_INVALID_WORK_GROUP_SIZE);
     })
     .env("OXBLAST_KERNELS", "gpu")
+    .run();
+}
+
+#[test]
+fn a_vendor_kernel_that_does_not_build_gives_way_to_the_portable_one() {
+    Process::of(Driver::Hollow, || {
+        let _ampere = [
+            layer::falsify(CL_DEVICE_EXTENSIONS, *b"cl_nv_device_attribute_query\0"),
+            layer::falsify(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, 8u32.to_ne_bytes()),
+            layer::falsify(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, 6u32.to_ne_bytes()),
+        ];
+        let is_for_tensor_cores = |options: &str| options.contains("-DWARP_M=");
+        let _refusal = layer::rule(move |call| match &call.detail {
+            Detail::Options(options) if is_for_tensor_cores(options) => {
+                Verdict::Fail(CL_BUILD_PROGRAM_FAILURE)
+            }
+            _ => Verdict::Pass,
+        });
+        let client = Client::open();
+        let hgemm = function("Gemm", Precision::Half).unwrap();
+        let cases = (0..16).map(|seed| Case::new(hgemm, Scale::Small, seed));
+        let record = layer::record(|| cases.for_each(|case| client.run(&case)));
+        assert_eq!(record.build_options().filter(|it| is_for_tensor_cores(it)).count(), 1);
+        assert!(record.variants().iter().any(|variant| variant.starts_with("gemm_tiled")));
+    })
+    .env("OXBLAST_KERNELS", "gpu")
+    .env("OXBLAST_VENDOR_KERNELS", "1")
     .run();
 }
