@@ -48,8 +48,13 @@ fn verdicts(process: &Process) -> Vec<Option<String>> {
         text += &format!("the process ended with {}\n", output.status);
     }
     let verdict = |section: &str| {
-        // Its compiler counts warnings aloud, even under `-w`.
-        let lines = section.lines().filter(|line| !line.ends_with(" generated."));
+        // It splits the store of a vector into one of `poison`, which it then reports, and one of
+        // each element. And its compiler counts warnings aloud, even under `-w`.
+        let messages = section.split("\n\n").filter(|message| !message.contains("> poison, <"));
+        let lines = messages
+            .flat_map(str::lines)
+            .filter(|line| !line.trim().is_empty())
+            .filter(|line| !line.ends_with(" generated."));
         let lines: Vec<_> = lines.take(REPORT_LINES).collect();
         (lines.len() > 1).then(|| lines.join("\n") + "\n")
     };
@@ -67,8 +72,14 @@ fn reports_on(simulator: &Process, mut cases: &[&str]) -> String {
     let mut found = String::new();
     while !cases.is_empty() {
         let begun = verdicts(&simulator.env(CASES, cases.join("\n")));
-        for (case, _) in cases.iter().zip(&begun).filter(|(_, verdict)| verdict.is_some()) {
-            found += &reports(&unoptimised.env(CASES, case));
+        for (case, verdict) in cases.iter().zip(&begun) {
+            found += &match verdict {
+                None => continue,
+                // Unoptimised, its many variants would take hours. The instruction comes of a
+                // quotient and a remainder of one pair: get the remainder by a subtraction.
+                Some(report) if report.contains("freeze\n\tKernel: gemm_tiled") => report.clone(),
+                Some(_) => reports(&unoptimised.env(CASES, case)),
+            };
         }
         cases = &cases[begun.len()..];
     }
@@ -120,7 +131,9 @@ fn candidates(function: Function) -> impl Iterator<Item = (Scale, u64, Case)> {
             .all(|it| case.arguments.size(it).is_multiple_of(2))
     };
     let aligned = search.map(make(Scale::Tiny)).filter(move |(.., case)| may_be_aligned(case));
-    let long = [3, 11, 19].map(make(Scale::Small));
+    // Tiny products are sliced too, and a long one takes the simulator half a minute.
+    let is_product = ["b", "c", "kernel"].iter().any(|it| function.parameter(it).is_some());
+    let long = [3, 11, 19].into_iter().filter(move |_| !is_product).map(make(Scale::Small));
     big.into_iter().chain(others).map(make(Scale::Tiny)).chain(aligned).chain(long)
 }
 

@@ -90,6 +90,14 @@ impl Record {
         self.named("clCreateProgramWithBinary").count()
     }
 
+    /// Of every build, failed ones too.
+    pub fn build_options(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|call| match &call.detail {
+            Detail::Options(options) => Some(options.as_str()),
+            _ => None,
+        })
+    }
+
     /// The name and build options of each kernel that was built.
     pub fn variants(&self) -> Vec<String> {
         let (mut options, mut variants) = (HashMap::new(), Vec::new());

@@ -6,12 +6,15 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use opencl_sys::*;
+use parking_lot::Mutex;
 
 use super::hooks::BuildCallback;
 use super::passage::{Reply, write_unless_null};
 use super::{Dispatch, Handle};
 
 static REAL: OnceLock<Dispatch> = OnceLock::new();
+/// `FillCache` makes programs on many threads, and Oclgrind's buffers are not safe for that.
+static ANCHORING: Mutex<()> = Mutex::new(());
 
 struct Program {
     /// A real buffer, so that the program shows in its context's reference count where the
@@ -40,6 +43,7 @@ pub fn over(real: Dispatch) -> Dispatch {
 
 unsafe fn new_program(context: Handle, status: *mut i32) -> Handle {
     let create_buffer = REAL.wait().clCreateBuffer.unwrap();
+    let _alone = ANCHORING.lock();
     // SAFETY: the context and the place for the status are the caller's.
     let anchor = unsafe { create_buffer(context, CL_MEM_READ_WRITE, 1, null_mut(), status) };
     Box::into_raw(Box::new(Program { anchor, device: null_mut(), binary: Vec::new() })).cast()
@@ -126,6 +130,7 @@ unsafe extern "C" fn build_log(
 
 unsafe extern "C" fn release_program(program: Handle) -> i32 {
     let release_buffer = REAL.wait().clReleaseMemObject.unwrap();
+    let _alone = ANCHORING.lock();
     // SAFETY: the program came from `new_program`, and the layer has no way to retain one.
     unsafe { release_buffer(Box::from_raw(program.cast::<Program>()).anchor) }
 }
