@@ -1,7 +1,7 @@
 //! Devices that are not at hand, made by falsifying what the real one says of itself.
 
 use opencl_sys::*;
-use oxblast_guarantees::layer::{self, Detail, Verdict};
+use oxblast_guarantees::layer::{self, Call, Detail, Verdict};
 use oxblast_guarantees::{Client, Driver, Process, cases, clear_cache, fill_cache};
 use oxblast_verify::{Case, Precision, Scale, function};
 
@@ -74,18 +74,20 @@ fn a_vendor_kernel_that_does_not_build_gives_way_to_the_portable_one() {
             layer::falsify(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, 8u32.to_ne_bytes()),
             layer::falsify(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, 6u32.to_ne_bytes()),
         ];
-        let is_for_tensor_cores = |options: &str| options.contains("-DWARP_M=");
-        let _refusal = layer::rule(move |call| match &call.detail {
-            Detail::Options(options) if is_for_tensor_cores(options) => {
+        let builds_for_tensor_cores =
+            |call: &Call| matches!(&call.detail, Detail::Options(it) if it.contains("-DWARP_M="));
+        let _refusal = layer::rule(move |call| {
+            if builds_for_tensor_cores(call) {
                 Verdict::Fail(CL_BUILD_PROGRAM_FAILURE)
+            } else {
+                Verdict::Pass
             }
-            _ => Verdict::Pass,
         });
         let client = Client::open();
         let hgemm = function("Gemm", Precision::Half).unwrap();
         let cases = (0..16).map(|seed| Case::new(hgemm, Scale::Small, seed));
         let record = layer::record(|| cases.for_each(|case| client.run(&case)));
-        assert_eq!(record.build_options().filter(|it| is_for_tensor_cores(it)).count(), 1);
+        assert_eq!(record.0.iter().filter(|call| builds_for_tensor_cores(call)).count(), 1);
         assert!(record.variants().iter().any(|variant| variant.starts_with("gemm_tiled")));
     })
     .env("OXBLAST_KERNELS", "gpu")
