@@ -41,7 +41,7 @@ impl Settings {
         Ok(Self {
             forced_family: forced_family()?,
             forced_gemm_variant: number("OXBLAST_GEMM_VARIANT")?,
-            portable_only: switch("OXBLAST_VENDOR_KERNELS") != Some(true),
+            portable_only: switch("OXBLAST_VENDOR_KERNELS") == Some(false),
             sgemm: sgemm()?,
             build_options: text("CLBLAST_BUILD_OPTIONS").unwrap_or_default(),
             cache_folder: cache_folder(),

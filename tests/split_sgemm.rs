@@ -19,10 +19,7 @@ fn targets() -> Option<&'static [Target; 2]> {
     static TARGETS: LazyLock<[Target; 2]> = LazyLock::new(|| {
         ["fp32", "split"].map(|mode| {
             // SAFETY: the other tests are waiting for `TARGETS`, and no work is in flight.
-            unsafe {
-                env::set_var("OXBLAST_VENDOR_KERNELS", "1");
-                env::set_var("OXBLAST_SGEMM", mode);
-            }
+            unsafe { env::set_var("OXBLAST_SGEMM", mode) };
             let target = settings::target();
             // The library reads the variable when it first sees a context.
             Operands::new(1, |_| 1.0).product(&target);
