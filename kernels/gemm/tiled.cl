@@ -44,9 +44,10 @@ INLINE void multiply_tile(value sums[ITEM_N][ITEM_M], local value *stages, Produ
   Factors factors[2];
   read_factors(&factors[0], stages, 0);
   DO_NOT_UNROLL for (uint steps_left = steps; steps_left > 0; steps_left--) {
+    begin_step(&pipeline, steps_left);
     UNROLL for (int depth = 1; depth < TILE_K; depth++) {
-      request(&pipeline, stages, steps_left, depth - 1);
       read_factors(&factors[depth % 2], stages + pipeline.stage, depth);
+      during_step(&pipeline, stages, depth - 1);
       accumulate(sums, &factors[(depth - 1) % 2]);
     }
     advance(&pipeline, stages);

@@ -49,13 +49,16 @@ INLINE void stash(local value *stage, Feed f, const value *fetched, bool conjuga
   }
 }
 
-// Called at each `depth` of a step, to send for a later step if there is one.
-INLINE void request(Pipeline *pipeline, local value *stages, uint steps_left, int depth) {
-  // The branch also keeps compilers from moving the loads down to their use.
-  if (depth > 0 || steps_left < STAGES) return;
-  fetch(pipeline->a_fetched, A_FEED, &pipeline->a, TILE_K);
-  fetch(pipeline->b_fetched, B_FEED, &pipeline->b, TILE_K);
+// Sends for the next step, if there is one.
+INLINE void begin_step(Pipeline *pipeline, uint steps_left) {
+  // A branch of its own keeps compilers from moving the loads down to their use.
+  if (steps_left >= STAGES) {
+    fetch(pipeline->a_fetched, A_FEED, &pipeline->a, TILE_K);
+    fetch(pipeline->b_fetched, B_FEED, &pipeline->b, TILE_K);
+  }
 }
+
+INLINE void during_step(Pipeline *pipeline, local value *stages, int depth) {}
 
 // Moves to the next stage, once it is full.
 INLINE void advance(Pipeline *pipeline, local value *stages) {

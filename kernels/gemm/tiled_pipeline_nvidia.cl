@@ -43,8 +43,11 @@ INLINE void copy_share(local value *stage, Feed f, Cursor *cursor, int depth) {
   if (depth == COPYING_DEPTHS - 1) move_on(f, cursor, TILE_K);
 }
 
-INLINE void request(Pipeline *pipeline, local value *stages, uint steps_left, int depth) {
-  if (depth == 0 && steps_left < STAGES) pipeline->a.rows_left = pipeline->b.rows_left = 0;
+INLINE void begin_step(Pipeline *pipeline, uint steps_left) {
+  if (steps_left < STAGES) pipeline->a.rows_left = pipeline->b.rows_left = 0;
+}
+
+INLINE void during_step(Pipeline *pipeline, local value *stages, int depth) {
   copy_share(stages + pipeline->spare, A_FEED, &pipeline->a, depth);
   copy_share(stages + pipeline->spare, B_FEED, &pipeline->b, depth);
 }
@@ -64,8 +67,7 @@ INLINE void start(Pipeline *pipeline, local value *stages, int first_depths, uin
   // As if a step before the first were asking for the second.
   pipeline->spare = STAGE_SIZE;
   pipeline->stage = (STAGES - 1) * STAGE_SIZE;
-  UNROLL for (int depth = 0; depth < COPYING_DEPTHS; depth++) {
-    request(pipeline, stages, steps + 1, depth);
-  }
+  begin_step(pipeline, steps + 1);
+  UNROLL for (int depth = 0; depth < COPYING_DEPTHS; depth++) during_step(pipeline, stages, depth);
   advance(pipeline, stages);
 }
