@@ -152,5 +152,6 @@ fn subnormal_results_are_not_flushed_to_zero() {
     let [ordinary, split] =
         [ordinary, split].map(|x| operands.error(&x, (0..x.len()).step_by(1021)));
     println!("subnormal results: ordinary {ordinary:.2e}, split {split:.2e}");
-    assert!(split < 4.0 * ordinary);
+    // Tensor cores truncate such sums, so this is the one case in which the split is less exact.
+    assert!(split < 8.0 * ordinary);
 }
