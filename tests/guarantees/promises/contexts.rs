@@ -2,7 +2,9 @@
 
 use opencl_sys::{CL_CONTEXT_REFERENCE_COUNT, CL_OUT_OF_RESOURCES};
 use oxblast_guarantees::layer::{self, Detail, Kind, Rule, Verdict, ledger};
-use oxblast_guarantees::{Client, Driver, Process, cases, clear_cache, enqueue};
+use oxblast_guarantees::{
+    Client, Driver, Process, cases, clear_cache, enqueue, wait_for_the_driver,
+};
 use oxblast_verify::settings;
 
 /// Makes a context's count leave out the objects in it, as NVIDIA's does.
@@ -20,6 +22,7 @@ fn cycle_through_contexts() {
     let record = layer::record(|| {
         for _ in 0..100 {
             Client::open().run(&case);
+            wait_for_the_driver();
             // Whatever is held of a context keeps it alive.
             for kind in [Kind::Context, Kind::Program, Kind::Kernel, Kind::Buffer, Kind::Event] {
                 assert!(ledger::count(kind) <= 2, "{:x?}", ledger::snapshot());
@@ -76,6 +79,7 @@ fn no_function_keeps_a_dead_context() {
         for function in cases::every_routine(&Client::open()) {
             let client = Client::open();
             cases::shapes_of(vec![function]).for_each(|case| client.run(&case));
+            wait_for_the_driver();
             assert!(ledger::count(Kind::Context) <= 2, "{function}");
         }
     })

@@ -2,7 +2,9 @@
 
 use opencl_sys::CL_OUT_OF_RESOURCES;
 use oxblast_guarantees::layer::{self, Call, Detail, Record, Verdict, ledger};
-use oxblast_guarantees::{Client, Driver, Process, cases, clear_cache, fill_cache};
+use oxblast_guarantees::{
+    Client, Driver, Process, cases, clear_cache, fill_cache, wait_for_the_driver,
+};
 use oxblast_verify::{Case, Order};
 
 const FAULT: i32 = CL_OUT_OF_RESOURCES;
@@ -22,10 +24,14 @@ impl Start {
     /// Runs `attempt` from this start once for each OpenCL call in the case, with its number.
     /// Afterwards the case must work, and nothing may be left once the cache is cleared.
     pub fn at_each_step(self, client: &Client, case: &Case, attempt: impl Fn(usize, &Record)) {
-        let prepare = || match self {
-            Self::Cold => {}
-            Self::AfterDeadContext => Client::open().run(case),
-            Self::Warm => client.run(case),
+        let prepare = || {
+            match self {
+                Self::Cold => {}
+                Self::AfterDeadContext => Client::open().run(case),
+                Self::Warm => client.run(case),
+            }
+            // Or the number of steps would depend on its pace.
+            wait_for_the_driver();
         };
         clear_cache();
         let held_before = ledger::snapshot();

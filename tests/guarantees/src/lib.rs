@@ -11,4 +11,4 @@ mod threads;
 pub use client::{Client, Hold, clear_cache, enqueue, fill_cache, override_parameters};
 pub use layer::Driver;
 pub use process::{Output, Process};
-pub use threads::{Gate, Worker, spawn, wait_until, wait_until_asleep};
+pub use threads::{Gate, Worker, spawn, wait_for_the_driver, wait_until, wait_until_asleep};

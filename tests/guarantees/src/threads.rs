@@ -112,3 +112,16 @@ pub fn wait_until_asleep<T>(workers: &[Worker<T>]) {
         first.iter().all(is_asleep) && first == look()
     });
 }
+
+/// Waits until every other thread of the process sleeps. PoCL's threads hold a finished command a
+/// little longer than `clFinish` takes, and its context does not look dead until they let go.
+pub fn wait_for_the_driver() {
+    let own = fs::read_link("/proc/thread-self").expect("Linux names this thread");
+    let is_awake = |thread: fs::DirEntry| {
+        let status = fs::read_to_string(thread.path().join("status")).unwrap_or_default();
+        !own.ends_with(thread.file_name()) && status.contains("(running)")
+    };
+    let threads = || fs::read_dir("/proc/self/task").expect("Linux lists the threads").flatten();
+    // A look takes a while, in which one thread may wake another that has been looked at.
+    wait_until(|| (0..3).all(|_| !threads().any(is_awake)));
+}
