@@ -3,9 +3,7 @@
 mod buffers;
 
 use buffers::Bench;
-use clblast::{
-    Array, Complex32, Error, KernelMode, Layout, Matrix, StridedMatrices, Transpose, Triangle,
-};
+use clblast::{Array, Complex32, Error, KernelMode, Layout, Matrices, Matrix, Transpose, Triangle};
 use oxblast_verify::settings;
 
 #[test]
@@ -30,11 +28,14 @@ fn the_columns_of_a_batched_input_may_overlap() {
         let bench = Bench::on(target);
         let (signal, taps) = (bench.upload(&[1.0f32, 2.0, 3.0, 4.0]), bench.upload(&[1.0, 10.0]));
         let result = bench.upload(&[0.0; 3]);
-        let [a, b, c] = [(&signal, 1), (&taps, 2), (&result, 3)]
-            .map(|(buffer, ld)| StridedMatrices { buffer, offset: 0, ld, stride: 1 });
+        let [a, b, c] = [(&signal, 1), (&taps, 2), (&result, 3)].map(|(buffer, ld)| Matrices {
+            buffer,
+            offsets: &[0],
+            ld,
+        });
         let (queue, layout, no) = (&bench.queue, Layout::ColMajor, Transpose::No);
         let call =
-            clblast::gemm_strided_batched(queue, layout, no, no, 3, 1, 2, 1.0, a, b, 0.0, c, 1);
+            clblast::gemm_batched(queue, layout, no, no, 3, 1, 2, &[1.0], a, b, &[0.0], c, 1);
         assert_eq!(bench.after(call, &result), [21.0, 32.0, 43.0], "{family}");
     }
 }
@@ -44,10 +45,10 @@ fn an_ld_of_zero_does_not_allow_any_depth() {
     let target = settings::target();
     let bench = Bench::on(&target);
     let buffer = bench.upload(&[1.0f32]);
-    let [a, c] = [0, 1].map(|ld| StridedMatrices { buffer: &buffer, offset: 0, ld, stride: 1 });
+    let [a, c] = [0, 1].map(|ld| Matrices { buffer: &buffer, offsets: &[0], ld });
     let (queue, layout, k) = (&bench.queue, Layout::ColMajor, usize::MAX);
     let (no, yes) = (Transpose::No, Transpose::Yes);
-    let call = clblast::gemm_strided_batched(queue, layout, no, yes, 1, 1, k, 1.0, a, a, 0.0, c, 1);
+    let call = clblast::gemm_batched(queue, layout, no, yes, 1, 1, k, &[1.0], a, a, &[0.0], c, 1);
     assert_eq!(call.err(), Some(Error::OutOfRange { operand: "a" }));
 }
 

@@ -26,17 +26,17 @@ impl Routine for GemmStridedBatched {
         let &Self { layout, m, n, k, alpha, beta, batch_count: count, .. } = self;
         validate::batch_count(count)?;
         validate::sizes(&[("m", m), ("n", n), ("k", k), ("c_stride", self.c.stride)])?;
-        let first_of = |check: Check, raw: RawStrided, op, rows, cols| -> Result<Matrix> {
+        let check = Check::new(plan.precision);
+        let first_of = |raw: RawStrided, op, rows, cols| -> Result<Matrix> {
             let RawStrided { buffer, offset, ld, stride } = raw;
             let last = stride.saturating_mul(count - 1).saturating_add(offset);
             let view =
                 check.op_matrix(RawMatrix { buffer, offset: last, ld }, layout, op, rows, cols)?;
             Ok(Matrix { offset, ..view })
         };
-        let check = Check::new(plan.precision);
-        let a = first_of(check.with_any_ld(), self.a, self.a_transpose, m, k)?;
-        let b = first_of(check.with_any_ld(), self.b, self.b_transpose, k, n)?;
-        let c = first_of(check, self.c, Transpose::No, m, n)?;
+        let a = first_of(self.a, self.a_transpose, m, k)?;
+        let b = first_of(self.b, self.b_transpose, k, n)?;
+        let c = first_of(self.c, Transpose::No, m, n)?;
         let strides = [self.a.stride, self.b.stride, self.c.stride];
         gemm::batched(plan, Product { alpha, a, b, beta, c }, Batch::strided(count, strides))
     }

@@ -53,7 +53,7 @@ impl Check {
         Self { element_bytes: precision.element_bytes(), columns_may_overlap: false }
     }
 
-    /// For the inputs of batched GEMM, where CLBlast takes any ld. That makes sliding windows.
+    /// For the inputs of GemmBatched, where CLBlast takes any ld. That makes sliding windows.
     pub fn with_any_ld(self) -> Self {
         Self { columns_may_overlap: true, ..self }
     }

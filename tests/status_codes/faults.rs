@@ -148,7 +148,7 @@ fn operand_faults(case: &Case, operand: &str, shape: Shape) -> Vec<Fault> {
         } else {
             faults.push(outside(Flaw::Overflow, set(usize::MAX)));
         }
-        let is_batched_input = matches!(shape, Shape::Matrices | Shape::Strided) && operand != "c";
+        let is_batched_input = shape == Shape::Matrices && operand != "c";
         if field == "ld" && !is_batched_input {
             let status = format!("InvalidLeadDim{letter}");
             faults.push(fault(Flaw::ShortLd, &name, set(valid - 1), &status).ranked(rank, 0));
