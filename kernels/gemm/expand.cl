@@ -8,9 +8,10 @@ KERNEL gemm_expand(const index tasks, MATRIX(a), const long2 corner, MATRIX(dens
   const Matrix a = MATRIX_OF(a), dense = MATRIX_OF(dense);
   const index down = DIVIDE_UP(dense.rows, PATCH_ROWS);
   FOR_EACH_TASK(task) {
-    const index i = task % down * PATCH_ROWS + ITEM % PATCH_ROWS, left = task / down * PATCH_COLS;
+    const index across = task / down, left = across * PATCH_COLS;
+    const index i = (task - across * down) * PATCH_ROWS + (uint)ITEM % PATCH_ROWS;
     const index end = i < dense.rows ? min(left + PATCH_COLS, dense.cols) : 0;
-    for (index j = left + ITEM / PATCH_ROWS; j < end; j += GROUP_SIZE / PATCH_ROWS) {
+    for (index j = left + (uint)ITEM / PATCH_ROWS; j < end; j += GROUP_SIZE / PATCH_ROWS) {
       store(strided_address(dense, i, j), matrix_at(a, corner.x + i, corner.y + j));
     }
   }

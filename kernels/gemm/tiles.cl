@@ -31,8 +31,8 @@ INLINE Tile tile_at(Tiling tiling, uint number) {
   const uint band_top = in_member / tiling.across / TILES_DOWN_A_BAND * TILES_DOWN_A_BAND;
   const uint band_height = min(TILES_DOWN_A_BAND, tiling.down - band_top);
   const uint in_band = in_member - band_top * tiling.across;
-  const Tile tile = {member, (index)(band_top + in_band % band_height) * tiling.rows,
-                     (index)(in_band / band_height) * tiling.cols};
+  const uint across = in_band / band_height, down = band_top + in_band - across * band_height;
+  const Tile tile = {member, (index)down * tiling.rows, (index)across * tiling.cols};
   return tile;
 }
 

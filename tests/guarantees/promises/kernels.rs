@@ -21,6 +21,7 @@ const OCLGRIND: &str = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
 const CASES: &str = "OXBLAST_TEST_SIMULATE";
 /// Starts the line that names a case, among Oclgrind's reports.
 const HEADING: &str = "simulating ";
+const SLOW_FREEZES: [&str; 2] = ["freeze\n\tKernel: gemm_tiled", "freeze\n\tKernel: gemm_expand"];
 const REPORT_LINES: usize = 40;
 /// Stands for a case in the line with the variants that `FillCache` compiles.
 const FILL_CACHE: &str = "FillCache";
@@ -84,9 +85,9 @@ fn reports_on(simulator: &Process, mut cases: &[&str]) -> String {
         for (case, verdict) in cases.iter().zip(&begun) {
             found += &match verdict {
                 None => continue,
-                // Unoptimised, its many variants would take hours. The instruction comes of a
+                // Unoptimised, GEMM's many variants would take hours. The instruction comes of a
                 // quotient and a remainder of one pair: get the remainder by a subtraction.
-                Some(report) if report.contains("freeze\n\tKernel: gemm_tiled") => report.clone(),
+                Some(report) if SLOW_FREEZES.iter().any(|it| report.contains(it)) => report.clone(),
                 Some(_) => reports(&unoptimised.env(CASES, case)),
             };
         }
