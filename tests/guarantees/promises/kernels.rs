@@ -233,7 +233,7 @@ fn the_cpu_family_is_clean() {
 }
 
 #[test]
-#[ignore = "takes minutes; .ci/run runs it"]
+#[ignore = "takes over ten minutes on two cores"]
 fn the_gpu_family_is_clean() {
     let simulator = simulator("gpu");
     let mut survey = Survey::default();
