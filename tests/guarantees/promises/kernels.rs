@@ -21,7 +21,13 @@ const OCLGRIND: &str = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
 const CASES: &str = "OXBLAST_TEST_SIMULATE";
 /// Starts the line that names a case, among Oclgrind's reports.
 const HEADING: &str = "simulating ";
-const SLOW_FREEZES: [&str; 2] = ["freeze\n\tKernel: gemm_tiled", "freeze\n\tKernel: gemm_expand"];
+const SLOW_FREEZES: [&str; 3] = [
+    "freeze\n\tKernel: gemm_tiled",
+    "freeze\n\tKernel: gemm_expand",
+    "freeze\n\tKernel: gemm_sum_slices",
+];
+/// Marks the variants for more than four million work-groups, which no simulator can run.
+const MOST_GROUPS: &str = "-DGROUPS=4194304 ";
 const REPORT_LINES: usize = 40;
 /// Stands for a case in the line with the variants that `FillCache` compiles.
 const FILL_CACHE: &str = "FillCache";
@@ -141,10 +147,17 @@ fn candidates(function: Function) -> impl Iterator<Item = (Scale, u64, Case)> {
             .all(|it| case.arguments.size(it).is_multiple_of(2))
     };
     let aligned = search.map(make(Scale::Tiny)).filter(move |(.., case)| may_be_aligned(case));
-    // Tiny products are sliced too, and a long one takes the simulator half a minute.
+    // A long product can take the simulator half a minute, so one that is just deep enough to be
+    // sliced stands for them all.
     let is_product = ["b", "c", "kernel"].iter().any(|it| function.parameter(it).is_some());
     let long = [3, 11, 19].into_iter().filter(move |_| !is_product).map(make(Scale::Small));
-    big.into_iter().chain(others).map(make(Scale::Tiny)).chain(aligned).chain(long)
+    let deep = (0..if function.routine.name == "Gemm" { 64 } else { 0 })
+        .map(|round| 8 * round + 3)
+        .map(make(Scale::Small))
+        .filter(|(.., case)| case.arguments.scalar("alpha").norm() > 0.0)
+        .filter(|(.., case)| case.arguments.size("k") > 1000)
+        .min_by_key(|(.., case)| case.arguments.size("k"));
+    big.into_iter().chain(others).map(make(Scale::Tiny)).chain(aligned).chain(long).chain(deep)
 }
 
 fn case_named(line: &str) -> Case {
@@ -207,7 +220,8 @@ impl Survey {
     }
 
     fn assert_clean_and_complete(&self) {
-        let missed: Vec<_> = self.in_fill_cache.difference(&self.covered).collect();
+        let missed = self.in_fill_cache.difference(&self.covered);
+        let missed: Vec<_> = missed.filter(|variant| !variant.contains(MOST_GROUPS)).collect();
         let is_narrowed = env::var_os("OXBLAST_TEST_ROUTINES").is_some();
         assert!(is_narrowed || missed.is_empty(), "no case reaches {missed:#?}");
         assert!(!self.has_reports, "Oclgrind's reports are above");
