@@ -5,11 +5,13 @@ KERNEL gemm_sum_slices(const index tasks, PRODUCT, TILING, SCRATCH(partials)) {
   const Tiling tiling = tiling_of(tiling_view);
   const uint tile_size = tiling.rows * tiling.cols, slice_size = tiling.sliced * tile_size;
   FOR_EACH_TASK(task) {
-    const uint position = task * GROUP_SIZE + ITEM, in_tile = position % tile_size;
+    const uint position = task * GROUP_SIZE + ITEM;
     if (position >= slice_size) continue;
-    const Tile tile = tile_at(tiling, tiling.whole + position / tile_size);
+    const uint slot = position / tile_size, in_tile = position - slot * tile_size;
+    const Tile tile = tile_at(tiling, tiling.whole + slot);
     const Product p = PRODUCT_OF(tile.member);
-    const index i = tile.row + in_tile % tiling.rows, j = tile.col + in_tile / tiling.rows;
+    const uint across = in_tile / tiling.rows, down = in_tile - across * tiling.rows;
+    const index i = tile.row + down, j = tile.col + across;
     if (!is_wanted(p.c, i, j)) continue;
 
     const value old = old_result(p, i, j);
