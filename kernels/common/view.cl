@@ -64,6 +64,10 @@ INLINE global element *address(Matrix a, index i, index j) {
                    (a.traits & PACKED_SHRINKING ? -triangle : triangle));
 }
 
+INLINE value as_seen_in(Matrix a, value stored) {
+  return a.traits & CONJUGATED ? conjugate(stored) : stored;
+}
+
 // Any element, stored or implied. Reads nothing that BLAS leaves unreferenced.
 INLINE value matrix_at(Matrix a, index i, index j) {
   const bool mirrored = (a.traits & MIRRORED) && !is_stored(a, i, j);

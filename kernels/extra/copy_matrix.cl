@@ -8,7 +8,7 @@ typedef struct {
 
 INLINE value scaled_at(value alpha, Matrix a, index i, index j) {
   const value stored = is_zero(alpha) ? ZERO : load(strided_address(a, i, j));
-  return scale(alpha, a.traits & CONJUGATED ? conjugate(stored) : stored);
+  return scale(alpha, as_seen_in(a, stored));
 }
 
 #if GROUP_SIZE == 1

@@ -23,8 +23,7 @@ KERNEL gemm_direct(const index tasks, PRODUCT, const index elements) {
         y[k] = k < left ? load(b) : ZERO;
       }
       UNROLL for (int k = 0; k < DEPTHS_AHEAD; k++) {
-        sum = multiply_add(p.a.traits & CONJUGATED ? conjugate(x[k]) : x[k],
-                           p.b.traits & CONJUGATED ? conjugate(y[k]) : y[k], sum);
+        sum = multiply_add(as_seen_in(p.a, x[k]), as_seen_in(p.b, y[k]), sum);
       }
     }
     store_result(p, i, j, sum, old_result(p, i, j));

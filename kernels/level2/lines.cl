@@ -52,7 +52,3 @@ INLINE value diagonal_term(Matrix a, Vector x, index i, Range cols) {
   if (!has_diagonal_apart(a) || !contains(cols, i)) return ZERO;
   return scale(matrix_at(a, i, i), vector_at(x, i));
 }
-
-INLINE value as_seen_in(Matrix a, value stored) {
-  return a.traits & CONJUGATED ? conjugate(stored) : stored;
-}

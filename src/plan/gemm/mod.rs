@@ -20,9 +20,9 @@ const SMALLEST_GEMV: usize = 1 << 16;
 
 /// C = alpha A B + beta C, with sums in fp32 for half.
 ///
-/// One of the three may have structure, unless it is in a batch. If C is a triangle, only that is computed, and
-/// a Hermitian one gets a real diagonal. None may be packed or a band, and C is not conjugated.
-/// A zero alpha leaves A and B unread, and a zero beta C.
+/// One of the three may have structure, unless it is in a batch. If C is a triangle, only that is
+/// computed, and a Hermitian one gets a real diagonal. None may be packed or a band, and C is not
+/// conjugated. A zero alpha leaves A and B unread, and a zero beta C.
 #[derive(Clone, Copy)]
 pub struct Product {
     pub alpha: Scalar,
@@ -159,10 +159,8 @@ impl Problem {
     /// Whether the lines of A and B are made of whole, aligned runs of so many elements.
     fn is_aligned(&self, run: usize) -> bool {
         [self.a, self.b].iter().zip(self.offset_bits).all(|(x, offset_bits)| {
-            let (length, step) =
-                if lines_are_rows(x) { (x.cols, x.row_step) } else { (x.rows, x.col_step) };
             !matches!(x.memory, Memory::Unaligned(_))
-                && (x.offset | offset_bits | length | step).is_multiple_of(run)
+                && (x.offset | offset_bits | line_length(x) | line_step(x)).is_multiple_of(run)
         })
     }
 }
@@ -170,6 +168,14 @@ impl Problem {
 /// Whether an operand is contiguous along the depth.
 fn lines_are_rows(operand: &Matrix) -> bool {
     operand.row_step != 1
+}
+
+fn line_length(operand: &Matrix) -> usize {
+    if lines_are_rows(operand) { operand.cols } else { operand.rows }
+}
+
+fn line_step(operand: &Matrix) -> usize {
+    if lines_are_rows(operand) { operand.row_step } else { operand.col_step }
 }
 
 /// As `PRODUCT`.

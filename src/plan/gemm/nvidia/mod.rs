@@ -7,7 +7,7 @@ mod tests;
 use shapes::{Method, Shape, shapes};
 
 use super::tiles::{TileCost, Tiling};
-use super::{Problem, lines_are_rows};
+use super::{Problem, line_length, line_step, lines_are_rows};
 use crate::error::Result;
 use crate::plan::kernel::source;
 use crate::plan::{Kernel, Plan, Source};
@@ -178,9 +178,5 @@ fn line_alignment(plan: &Plan, problem: &Problem) -> usize {
 }
 
 fn lines_overlap(operand: &Matrix) -> bool {
-    line_step(operand) < if lines_are_rows(operand) { operand.cols } else { operand.rows }
-}
-
-fn line_step(operand: &Matrix) -> usize {
-    if lines_are_rows(operand) { operand.row_step } else { operand.col_step }
+    line_step(operand) < line_length(operand)
 }
