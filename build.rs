@@ -37,11 +37,14 @@ fn name_the_library() {
             println!("cargo::rustc-cdylib-link-arg=-Wl,-install_name,@rpath/libclblast.1.dylib")
         }
         _ => {
-            println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libclblast.so.1");
+            // Cargo would hand a cdylib-link-arg on to every shared library that depends on us.
+            println!("cargo::rustc-link-arg=-Wl,-soname,libclblast.so.1");
+            // Our tests get that option too, and would find themselves when they load CLBlast.
+            println!("cargo::rustc-link-arg-tests=-Wl,-soname,oxblast-test");
             // The cache outlives dlclose: unloading would leak it, and drivers may still be at work.
-            println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+            println!("cargo::rustc-link-arg=-Wl,-z,nodelete");
             // Our C++ functions must reach our own C ones, even with CLBlast loaded before us.
-            println!("cargo::rustc-cdylib-link-arg=-Wl,-Bsymbolic-functions");
+            println!("cargo::rustc-link-arg=-Wl,-Bsymbolic-functions");
         }
     }
 }
