@@ -1,0 +1,62 @@
+//! `clblast_netlib_c.h`.
+
+use super::core::c_text::{banner, doc_comment, wrap_declarations};
+use super::core::enums::c_prefix;
+use super::core::table::{self, Enum};
+use super::core::text::each;
+use super::functions::{Element, Entry, GEOMETRY, Parameter};
+
+pub fn generate(entries: &[Entry]) -> String {
+    let parameters = || entries.iter().flat_map(|entry| &entry.parameters);
+    let mut enums = table::enums();
+    enums.retain(|one| parameters().any(|parameter| parameter.enumeration() == Some(one.name)));
+    let header = include_str!("header_template.h")
+        .replace("@BANNER@", &banner("CBLAS on an OpenCL device, with CLBlast's additions."))
+        .replace("@ENUMS@\n", &each(&enums, enumeration))
+        .replace("@FUNCTIONS@\n", &each(entries, declarations));
+    wrap_declarations(&header)
+}
+
+fn enumeration(Enum { docs, name, variants }: &Enum) -> String {
+    let constants = each(variants, |variant| {
+        let constant = format!("CLBlast{}{}", c_prefix(name), variant.name);
+        format!("  {constant} = {}, /**< {} */\n", variant.value, variant.meaning)
+    });
+    format!("{}typedef enum CLBlast{name}_ {{\n{constants}}} CLBlast{name};\n\n", doc_comment(docs))
+}
+
+fn declarations(entry: &Entry) -> String {
+    let functions = each(&entry.functions, |&(name, element)| {
+        let mut parameters: Vec<_> = entry.parameters.iter().map(|p| declare(p, element)).collect();
+        let result = match entry.result {
+            _ if entry.stores_its_result(element) => {
+                parameters.push("void *dot".to_owned());
+                "void"
+            }
+            None => "void",
+            Some("index") => "int",
+            Some("double") => "double",
+            Some(_) => element.c_real,
+        };
+        format!("PUBLIC_API {result} {}({});\n", entry.c_name(name, element), parameters.join(", "))
+    });
+    format!("{}{functions}\n", doc_comment(&entry.docs))
+}
+
+fn declare(parameter: &Parameter, element: Element) -> String {
+    let &Parameter { name, kind, is_written } = parameter;
+    if let Some(enumeration) = parameter.enumeration() {
+        return format!("CLBlast{enumeration} {name}");
+    }
+    let is_complex = element.is_complex() && !matches!(kind, "real" | "reals");
+    let c_type = if is_complex { "void" } else { element.c_real };
+    match kind {
+        "count" | "size" => format!("int {name}"),
+        "geometry" => GEOMETRY.map(|(name, _)| format!("int {name}")).join(", "),
+        "scalar" | "real" if !is_complex => format!("{c_type} {name}"),
+        _ => {
+            let step = each(parameter.step(), |step| format!(", int {step}"));
+            format!("{}{c_type} *{name}{step}", if is_written { "" } else { "const " })
+        }
+    }
+}

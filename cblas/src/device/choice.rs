@@ -1,0 +1,94 @@
+//! Which device: the one that the environment names, or else the best.
+
+use std::env;
+
+use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, Device};
+use opencl3::platform::get_platforms;
+
+use crate::failure::{Failure, Result, tell};
+
+/// A device, with the numbers that choose it.
+struct Candidate {
+    device: Device,
+    place: [usize; 2],
+}
+
+/// Earlier fields count for more.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Merit {
+    works: bool,
+    /// Without it, half of BLAS would end the process.
+    has_double: bool,
+    is_no_cpu: bool,
+    has_own_memory: bool,
+    compute_units: u32,
+}
+
+pub fn choose() -> Result<Device> {
+    let wanted = [number("CLBLAST_PLATFORM")?, number("CLBLAST_DEVICE")?];
+    let all = candidates();
+    let chosen = match wanted {
+        // The last of equals wins here, so go backwards.
+        [None, None] => all.iter().rev().max_by_key(|candidate| merit(candidate.device)),
+        // As in CLBlast, the one that is not set is 0.
+        _ => all.iter().find(|candidate| candidate.place == wanted.map(|n| n.unwrap_or(0))),
+    };
+    let chosen = chosen.ok_or_else(|| none_among(&all))?;
+    if is_logging() {
+        tell(&format!("using {}", describe(chosen)));
+    }
+    Ok(chosen.device)
+}
+
+fn candidates() -> Vec<Candidate> {
+    let mut all = Vec::new();
+    // OpenCL reports that it has no platforms, or a platform no devices, as an error.
+    for (platform_number, platform) in get_platforms().unwrap_or_default().iter().enumerate() {
+        let ids = platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default();
+        all.extend(ids.into_iter().enumerate().map(|(number, id)| Candidate {
+            device: Device::new(id),
+            place: [platform_number, number],
+        }));
+    }
+    all
+}
+
+fn merit(device: Device) -> Merit {
+    Merit {
+        works: device.available().unwrap_or(false) && device.compiler_available().unwrap_or(false),
+        has_double: device.extensions().is_ok_and(|names| names.contains("cl_khr_fp64")),
+        is_no_cpu: device.dev_type().is_ok_and(|kind| kind & CL_DEVICE_TYPE_CPU == 0),
+        has_own_memory: device.host_unified_memory().is_ok_and(|is_shared| !is_shared),
+        compute_units: device.max_compute_units().unwrap_or(0),
+    }
+}
+
+fn none_among(all: &[Candidate]) -> Failure {
+    let list: String = all.iter().map(|candidate| format!("\n  {}", describe(candidate))).collect();
+    Failure::NoDevice(match all {
+        [] => "OpenCL has no device; install a driver for your GPU, or PoCL".to_owned(),
+        _ => format!("CLBLAST_PLATFORM and CLBLAST_DEVICE name none of these devices:{list}"),
+    })
+}
+
+fn describe(Candidate { device, place: [platform, number] }: &Candidate) -> String {
+    let name = device.name().unwrap_or_default();
+    format!("CLBLAST_PLATFORM={platform} CLBLAST_DEVICE={number} ({name})")
+}
+
+fn number(variable: &str) -> Result<Option<usize>> {
+    match setting(variable).as_str() {
+        "" => Ok(None),
+        text => text.parse().map(Some).map_err(|_| {
+            Failure::NoDevice(format!("{variable} is {text:?}, and must be a number from 0"))
+        }),
+    }
+}
+
+fn is_logging() -> bool {
+    !["", "0", "off", "no", "false"].contains(&setting("OXBLAST_LOG").to_lowercase().as_str())
+}
+
+fn setting(variable: &str) -> String {
+    env::var_os(variable).unwrap_or_default().to_string_lossy().trim().to_owned()
+}

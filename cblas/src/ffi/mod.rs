@@ -1,0 +1,27 @@
+//! The exports.
+//!
+//! # Safety
+//! Every function has the contract of its original in BLAS: each pointer leads to all the elements
+//! that the other arguments make it reference.
+#![allow(unsafe_code, clippy::missing_safety_doc)]
+
+mod boundary;
+mod decode;
+mod xerbla;
+
+use std::ffi::c_int;
+
+use clblast::{Complex32, Complex64, Layout};
+use decode::Given;
+
+use crate::host::{Matrix, Pointer, Vector};
+use crate::routines::{elementwise, extra, level2, level3, reductions, rotations, updates};
+
+include!(concat!(env!("OUT_DIR"), "/exports.rs"));
+
+/// Whether two letters are the same but for their case.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lsame_(first: *const u8, second: *const u8) -> c_int {
+    // SAFETY: the caller's contract.
+    unsafe { (*first).eq_ignore_ascii_case(&*second).into() }
+}

@@ -1,0 +1,9 @@
+//! The caller's memory. Only the elements that BLAS references are ever read or written: the
+//! others may belong to another thread, or not exist.
+
+mod footprint;
+mod memory;
+mod operands;
+
+pub use memory::{Pointer, Region};
+pub use operands::{Matrix, Vector, swapped_if};

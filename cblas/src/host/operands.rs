@@ -1,0 +1,137 @@
+//! From an operand's arguments to its region, with Netlib's checks of `inc` and `ld`.
+
+use std::ffi::c_int;
+
+use clblast::{Diagonal, Layout, Transpose, Triangle};
+use num_complex::Complex;
+
+use super::footprint::{Footprint, Half, vector_start};
+use super::{Pointer, Region};
+use crate::failure::{Failure, Result};
+
+#[derive(Clone, Copy)]
+pub struct Vector<T> {
+    start: Pointer<T>,
+    pub inc: isize,
+    /// That of `inc` among the arguments.
+    position: c_int,
+}
+
+#[derive(Clone, Copy)]
+pub struct Matrix<T> {
+    start: Pointer<T>,
+    /// With its position among the arguments. A packed triangle has none.
+    ld: Option<(c_int, c_int)>,
+}
+
+impl<T: Copy> Vector<T> {
+    pub fn new(start: Pointer<T>, inc: c_int, position: c_int) -> Self {
+        Self { start, inc: inc as isize, position }
+    }
+
+    /// For level 1, where an increment of 0 repeats one element.
+    pub fn elements(self, len: usize) -> Region<T> {
+        Region { start: self.start, footprint: Footprint::vector(len, self.inc) }
+    }
+
+    /// For the other levels, where it is illegal.
+    pub fn checked(self, len: usize) -> Result<Region<T>> {
+        match self.inc {
+            0 => Err(Failure::IllegalArgument { position: self.position }),
+            _ => Ok(self.elements(len)),
+        }
+    }
+
+    pub fn each(self, len: usize) -> impl Iterator<Item = Pointer<T>> {
+        let first = self.start.offset(vector_start(len, self.inc));
+        (0..len.cast_signed()).map(move |index| first.offset(index * self.inc))
+    }
+}
+
+impl<T: Copy> Vector<Complex<T>> {
+    /// The real parts, and the imaginary ones.
+    pub fn parts(self) -> [Vector<T>; 2] {
+        let (real, inc, position) = (self.start.real_part(), 2 * self.inc, self.position);
+        [real, real.offset(1)].map(|start| Vector { start, inc, position })
+    }
+}
+
+impl<T: Copy> Matrix<T> {
+    pub fn new(start: Pointer<T>, ld: c_int, position: c_int) -> Self {
+        Self { start, ld: Some((ld, position)) }
+    }
+
+    pub fn packed(start: Pointer<T>) -> Self {
+        Self { start, ld: None }
+    }
+
+    pub fn dense(self, layout: Layout, shape: [usize; 2]) -> Result<Region<T>> {
+        let [length, lines] = swapped_if(layout == Layout::RowMajor, shape);
+        Ok(self.region(Footprint::dense(length, lines, self.ld(length)?)))
+    }
+
+    /// The matrix A for which op(A) has this shape.
+    pub fn before(self, op: Transpose, layout: Layout, shape: [usize; 2]) -> Result<Region<T>> {
+        self.dense(layout, swapped_if(op != Transpose::No, shape))
+    }
+
+    pub fn band(
+        self,
+        layout: Layout,
+        shape: [usize; 2],
+        kl: usize,
+        ku: usize,
+    ) -> Result<Region<T>> {
+        let [length, lines] = swapped_if(layout == Layout::RowMajor, shape);
+        let diagonals = swapped_if(layout == Layout::RowMajor, [ku, kl]);
+        Ok(self.region(Footprint::band(length, lines, self.ld(kl + ku + 1)?, diagonals)))
+    }
+
+    /// One triangle of a band with `k` diagonals on either side of the main one.
+    pub fn half_band(
+        self,
+        layout: Layout,
+        triangle: Triangle,
+        n: usize,
+        k: usize,
+    ) -> Result<Region<T>> {
+        let [kl, ku] = swapped_if(triangle == Triangle::Lower, [0, k]);
+        self.band(layout, [n, n], kl, ku)
+    }
+
+    pub fn triangle(self, layout: Layout, triangle: Triangle, n: usize) -> Result<Region<T>> {
+        let ends_at_diagonal = (triangle == Triangle::Upper) == (layout == Layout::ColMajor);
+        let half = if ends_at_diagonal { Half::UpToDiagonal } else { Half::FromDiagonal };
+        let ld = self.ld.map(|_| self.ld(n)).transpose()?;
+        Ok(self.region(Footprint::triangle(n, half, ld)))
+    }
+
+    fn ld(self, needed: usize) -> Result<usize> {
+        let (ld, position) = self.ld.expect("only triangles are packed");
+        let legal = usize::try_from(ld).ok().filter(|&ld| ld >= needed.max(1));
+        legal.ok_or(Failure::IllegalArgument { position })
+    }
+
+    fn region(self, footprint: Footprint) -> Region<T> {
+        Region { start: self.start, footprint }
+    }
+}
+
+impl<T> Region<T> {
+    /// For a triangle: level 2 has the device work on packed ones, however the host keeps them.
+    pub fn packed_on_device(self) -> Self {
+        Self { footprint: self.footprint.packed_on_device(), ..self }
+    }
+
+    /// For a triangular matrix.
+    pub fn with_diagonal(self, diagonal: Diagonal) -> Self {
+        match diagonal {
+            Diagonal::NonUnit => self,
+            Diagonal::Unit => Self { footprint: self.footprint.without_diagonal(), ..self },
+        }
+    }
+}
+
+pub fn swapped_if(is_swapped: bool, [first, second]: [usize; 2]) -> [usize; 2] {
+    if is_swapped { [second, first] } else { [first, second] }
+}

@@ -1,0 +1,48 @@
+//! One function for each family of routines, in every precision. Each checks its operands in
+//! Netlib's order, takes Netlib's quick returns, and has oxblast do the rest.
+//!
+//! Where the routines of a family differ only in oxblast's function, that is the `kernel` argument.
+#![allow(clippy::too_many_arguments, clippy::type_complexity, reason = "they are those of BLAS")]
+
+pub mod elementwise;
+pub mod extra;
+pub mod level2;
+pub mod level3;
+pub mod reductions;
+pub mod rotations;
+pub mod updates;
+
+use num_traits::Num;
+
+use crate::device::{Queue, Staged};
+use crate::failure::Result;
+use crate::host::Region;
+use crate::number::Number;
+
+/// The types in the signatures of oxblast's functions.
+mod cl {
+    pub use clblast::{Array, Matrix, Vector};
+    pub use opencl3::command_queue::CommandQueue as Queue;
+    pub use opencl3::event::Event;
+
+    pub type Done = clblast::Result<Event>;
+}
+
+/// output = alpha (a product of the inputs) + beta output, where `kernel` does that on the device.
+/// An operand whose scalar is 0 is not read, and a call that would change nothing does nothing.
+fn accumulate<T: Number, const INPUTS: usize>(
+    alpha: impl Num + Copy,
+    inputs: [Region<T>; INPUTS],
+    beta: impl Num,
+    output: Region<T>,
+    kernel: impl FnOnce(&Queue, [&Staged<T>; INPUTS], &Staged<T>) -> cl::Done,
+) -> Result<()> {
+    if output.footprint.is_empty() || alpha.is_zero() && beta.is_one() {
+        return Ok(());
+    }
+    let queue = Queue::take()?;
+    let inputs = inputs.into_iter().map(|input| queue.send_for(alpha, input));
+    let inputs = inputs.collect::<Result<Vec<_>>>()?;
+    let output = queue.send_for(beta, output)?;
+    output.fetch(&kernel(&queue, std::array::from_fn(|index| &inputs[index]), &output)?)
+}

@@ -1,0 +1,38 @@
+/* What the C tests share. Each is one file with a function `test`. */
+
+#define _GNU_SOURCE
+#include <clblast_netlib_c.h>
+#include <dlfcn.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define EXPECT(condition)                                                  \
+  do {                                                                     \
+    if (!(condition)) {                                                    \
+      fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #condition); \
+      exit(2);                                                             \
+    }                                                                      \
+  } while (0)
+
+#define FLOATS(...) ((float[]){__VA_ARGS__})
+#define EXPECT_FLOATS(actual, ...) EXPECT(same(actual, FLOATS(__VA_ARGS__), sizeof FLOATS(__VA_ARGS__)))
+
+static inline int same(const float *actual, const float *expected, size_t bytes) {
+  for (size_t i = 0; i < bytes / sizeof(float); i++) {
+    if (actual[i] != expected[i]) return 0;
+  }
+  return 1;
+}
+
+/* `scenario` is the program's argument, or empty. */
+static void test(const char *scenario);
+
+int main(int argc, char **argv) {
+  Dl_info library;
+  EXPECT(dladdr(dlsym(RTLD_DEFAULT, "cblas_sgemm"), &library));
+  EXPECT(strstr(library.dli_fname, "liboxblast_cblas.so"));
+  test(argc > 1 ? argv[1] : "");
+  return 0;
+}

@@ -1,0 +1,111 @@
+//! The symbols and the header, beside those of Netlib's BLAS.
+//!
+//! After a change to the header: `OXBLAST_UPDATE_HEADERS=1 cargo test --release --test host_blas`
+//! in `cblas/`.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+use tempfile::TempDir;
+
+use crate::debian::output_of;
+use crate::program::{built, compiler, has, in_package};
+
+const HEADER: &str = include_str!(concat!(env!("OUT_DIR"), "/clblast_netlib_c.h"));
+
+fn exports(library: &Path) -> BTreeSet<String> {
+    let names = output_of(Command::new("nm").args(["-D", "--defined-only", "-j"]).arg(library));
+    names.lines().map(String::from).collect()
+}
+
+/// Each function's name and declaration.
+fn declarations() -> impl Iterator<Item = (&'static str, &'static str)> {
+    HEADER.split("\nPUBLIC_API ").skip(1).map(|text| {
+        let name = text.split([' ', '(']).nth(1).unwrap();
+        (name, &text[..=text.find(';').unwrap()])
+    })
+}
+
+fn compile(compiler_name: &str, source: &str) {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("source.c"), source).unwrap();
+    let options = ["-pedantic", "-fsyntax-only", "-DCL_TARGET_OPENCL_VERSION=120", "source.c"];
+    output_of(compiler(compiler_name).args(options).current_dir(&folder));
+}
+
+#[test]
+fn the_committed_header_is_the_generated_one() {
+    let committed = in_package("../include/clblast_netlib_c.h");
+    if env::var_os("OXBLAST_UPDATE_HEADERS").is_some() {
+        fs::write(&committed, HEADER).unwrap();
+    }
+    let is_current = fs::read_to_string(committed).unwrap() == HEADER;
+    assert!(is_current, "it is out of date; run this test with OXBLAST_UPDATE_HEADERS=1");
+}
+
+#[test]
+fn the_header_serves_c_and_cpp_alone_and_after_clblast_c_h() {
+    for compiler in ["cc", "c++"] {
+        compile(compiler, "#include <clblast_netlib_c.h>\n");
+        compile(compiler, "#include <clblast_c.h>\n#include <clblast_netlib_c.h>\n");
+    }
+}
+
+#[test]
+fn the_header_agrees_with_netlibs_but_where_clblasts_does_not() {
+    let netlib = format!("/usr/include/{}-linux-gnu/cblas-netlib.h", env::consts::ARCH);
+    if !has(&netlib, "libblas-dev") {
+        return;
+    }
+    // C refuses a second declaration of another type.
+    let mut source = format!(
+        "#include \"{netlib}\"
+        typedef CBLAS_LAYOUT CLBlastLayout;
+        typedef CBLAS_TRANSPOSE CLBlastTranspose;
+        typedef CBLAS_UPLO CLBlastTriangle;
+        typedef CBLAS_DIAG CLBlastDiagonal;
+        typedef CBLAS_SIDE CLBlastSide;
+        typedef int CLBlastKernelMode;\n"
+    );
+    for (name, declaration) in declarations() {
+        source += &match name {
+            _ if name.ends_with("amax") => declaration.replacen("int", "size_t", 1),
+            "cblas_srotm" | "cblas_drotm" => declaration.replace("y_inc,", "y_inc, const"),
+            _ => declaration.to_owned(),
+        };
+    }
+    compile("cc", &source);
+}
+
+#[test]
+fn the_exports_are_those_of_netlib_and_of_the_header() {
+    let netlib = format!("/usr/lib/{}-linux-gnu/blas/libblas.so.3", env::consts::ARCH);
+    if !has(&netlib, "libblas-dev") {
+        return;
+    }
+    let mut expected = exports(netlib.as_ref());
+    // These only join Netlib's C to its Fortran.
+    expected.retain(|name| !name.ends_with("sub_") && name != "CBLAS_CallFromC");
+    let standard = expected.iter().filter(|name| name.starts_with("cblas_")).count();
+    expected.extend(declarations().map(|(name, _)| name.to_owned()));
+    assert_eq!(exports(&built("liboxblast_cblas.so")), expected);
+    // CLBlast adds eight routines in four precisions.
+    assert_eq!(declarations().count(), standard + 8 * 4);
+}
+
+#[test]
+fn neither_library_exports_a_name_of_the_other() {
+    let [ours, clblast] =
+        ["liboxblast_cblas.so", "libclblast.so"].map(|name| exports(&built(name)));
+    assert!(ours.contains("dgemm_") && clblast.contains("CLBlastDgemm"));
+    assert_eq!(ours.intersection(&clblast).next(), None);
+}
+
+#[test]
+fn the_library_has_its_own_soname_and_needs_no_clblast() {
+    let section = output_of(Command::new("readelf").arg("-d").arg(built("liboxblast_cblas.so")));
+    assert!(section.contains("soname: [liboxblast_cblas.so.0]"), "{section}");
+    assert!(!section.contains("libclblast"), "{section}");
+}
