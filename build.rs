@@ -16,6 +16,7 @@ fn main() {
     let exports = codegen::exports::generate(&routines, &enums);
     write("exports.rs", exports.clone());
     write("api.rs", codegen::api::generate(&routines));
+    write("profiles.rs", codegen::profiles::list());
 
     // tests/headers.rs compares these with the committed ones, and can update those.
     fs::create_dir_all(out.join("include")).expect("OUT_DIR is writable");

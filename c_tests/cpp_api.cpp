@@ -147,6 +147,43 @@ void parameters_make_a_round_trip() {
   EXPECT(retrieved == parameters);
 }
 
+// The searches are given next to no time: what they would find depends on the machine.
+void tuners_give_what_override_parameters_takes() {
+  using namespace clblast;
+  const double fraction = 1e-4;
+  Parameters found;
+  const auto accepted = [&](const char *kernel) {
+    return OverrideParameters(device, kernel, Precision::kSingle, found) == StatusCode::kSuccess;
+  };
+  CHECK(TuneXaxpy<float>(&queue, 99, fraction, found));
+  EXPECT(accepted("Xaxpy") && !accepted("Xdot"));
+  CHECK(TuneXdot<float>(&queue, 99, fraction, found));
+  EXPECT(accepted("Xdot"));
+  CHECK(TuneXgemv<float>(&queue, 9, 7, fraction, found));
+  EXPECT(accepted("Xgemv") && accepted("XgemvFast") && accepted("XgemvFastRot"));
+  CHECK(TuneXger<float>(&queue, 9, 7, fraction, found));
+  EXPECT(accepted("Xger"));
+  CHECK(TuneXgemm<float>(&queue, 9, 7, 5, fraction, found));
+  EXPECT(accepted("Xgemm"));
+  CHECK(TuneXgemmDirect<float>(&queue, 9, 7, 5, fraction, found));
+  EXPECT(accepted("XgemmDirect"));
+  CHECK(TuneInvert<float>(&queue, 9, 7, 5, fraction, found));
+  EXPECT(accepted("Invert"));
+  CHECK(TuneCopy<float>(&queue, 9, 7, fraction, found));
+  EXPECT(accepted("Copy"));
+  CHECK(TunePad<float>(&queue, 9, 7, fraction, found));
+  EXPECT(accepted("Pad"));
+  CHECK(TuneTranspose<float>(&queue, 9, 7, fraction, found));
+  EXPECT(accepted("Transpose"));
+  CHECK(TunePadtranspose<float>(&queue, 9, 7, fraction, found));
+  EXPECT(accepted("Padtranspose"));
+
+  EXPECT(TuneXgemm<float>(&queue, 9, 7, 0, fraction, found) == StatusCode::kInvalidDimension);
+  EXPECT(TuneXaxpy<float>(&queue, 99, -1, found) == StatusCode::kInvalidValue);
+  EXPECT(TuneXaxpy<float>(nullptr, 99, fraction, found) == StatusCode::kInvalidCommandQueue);
+  EXPECT(accepted("Padtranspose"));
+}
+
 bool has_double_precision() {
   cl_device_fp_config config;
   CHECK(clGetDeviceInfo(device, CL_DEVICE_DOUBLE_FP_CONFIG, sizeof config, &config, nullptr));
@@ -170,6 +207,7 @@ int main() {
   gemm_with_event_and_temporary_buffer();
   errors_come_back_as_status_codes();
   parameters_make_a_round_trip();
+  tuners_give_what_override_parameters_takes();
 
   CHECK(clblast::ClearCache());
   CHECK(clReleaseCommandQueue(queue));

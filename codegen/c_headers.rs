@@ -12,7 +12,7 @@ use super::text::each;
 
 /// The hand-written exports of each header.
 const CLBLAST_SOURCES: &[&str] = &["src/ffi/management.rs"];
-const OXBLAST_SOURCES: &[&str] = &["src/ffi/diagnosis.rs", "src/ffi/retrieve.rs"];
+const OXBLAST_SOURCES: &[&str] = &["src/ffi/diagnosis.rs", "src/ffi/parameters.rs"];
 
 pub fn clblast_c(exports: &str, enums: &[Enum], out_dir: &Path) -> String {
     let source = out_dir.join("exports_for_cbindgen.rs");

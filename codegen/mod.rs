@@ -9,5 +9,6 @@ pub mod cpp_exports;
 pub mod cpp_source;
 pub mod enums;
 pub mod exports;
+pub mod profiles;
 pub mod table;
 pub mod text;

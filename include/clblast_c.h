@@ -2214,8 +2214,8 @@ PUBLIC_API CLBlastStatusCode CLBlastClearCache(void);
 PUBLIC_API CLBlastStatusCode CLBlastFillCache(cl_device_id device);
 
 /**
- * Remembers tuning parameters for one of CLBlast's kernels. Each of its parameters must be there,
- * and other names are ignored. The values change neither results nor speed: our kernels differ.
+ * Sets tuning parameters for one of CLBlast's kernels. Each of its own must be there, though only
+ * the OXBLAST_ names that a tuner gives have any effect: our kernels differ. Others are ignored.
  */
 PUBLIC_API CLBlastStatusCode CLBlastOverrideParameters(cl_device_id device, const char *kernel_name,
     CLBlastPrecision precision, size_t num_parameters, const char **parameters_names,

@@ -40,6 +40,15 @@ PUBLIC_API const char *OxBlastStatusName(int status);
 PUBLIC_API CLBlastStatusCode OxBlastRetrieveParameters(cl_device_id device, const char *kernel_name,
     CLBlastPrecision precision, OxBlastParameterCallback callback, void *user_data);
 
+/**
+ * Searches, for about `seconds` at most, for the fastest way to do the work of one of CLBlast's
+ * kernels on the queue's device. Then it calls back with each parameter to give to
+ * CLBlastOverrideParameters. "Xaxpy" and "Xdot" take only n, and only GEMM's kernels take k.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastTune(cl_command_queue *queue, const char *kernel_name,
+    CLBlastPrecision precision, size_t m, size_t n, size_t k, double seconds,
+    OxBlastParameterCallback callback, void *user_data);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus

@@ -10,6 +10,8 @@ install_packages pkg-config pocl-opencl-icd libopenblas-dev libclblast-dev
 install_packages mesa-opencl-icd
 
 use_private_caches
+# The tests are of the built-in parameters, not of the user's.
+export OXBLAST_TUNING=0
 build_with_cmake all
 
 step "Rust tests"

@@ -1,10 +1,11 @@
 //! The way of a call, whichever language it came from: validate, plan, launch.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::cache;
+use crate::cache::{self, ReadyProgram, Station};
 use crate::cl::{Device, Event, Queue};
 use crate::error::{Error, Result};
 use crate::launch;
@@ -23,14 +24,24 @@ pub fn run(
 ) -> Result<Option<Event>> {
     trace!("{name} in {precision:?} on queue {:#x}: {routine:?}", queue.address());
     let station = cache::station_of(queue)?;
+    let (plan, programs) = prepare(&station, precision, |plan| routine.plan(plan))?;
+    launch::enqueue(&plan, &programs, &station, queue, wants_event)
+}
+
+/// Makes a plan with `add` and builds its programs, again and more modestly if the driver balks.
+pub fn prepare(
+    station: &Station,
+    precision: Precision,
+    add: impl Fn(&mut Plan) -> Result<()>,
+) -> Result<(Plan, Vec<Arc<ReadyProgram>>)> {
     loop {
         let profile = station.profile();
         require_precision(&profile, precision)?;
-        let mut plan = Plan::new(profile, precision);
-        routine.plan(&mut plan)?;
-        match launch::programs(&plan, &station) {
+        let mut plan = Plan::new(profile.clone(), precision);
+        add(&mut plan)?;
+        match launch::programs(&plan, station) {
             Err(error) if station.learn_from(&error, &profile) => trace!("planning again: {error}"),
-            programs => return launch::enqueue(&plan, &programs?, &station, queue, wants_event),
+            programs => return Ok((plan, programs?)),
         }
     }
 }

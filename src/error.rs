@@ -3,7 +3,7 @@
 use crate::types::StatusCode;
 
 /// The result of a call.
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed. An `operand` is named as in the routine's signature.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -7,11 +7,14 @@
 mod api;
 #[doc(hidden)]
 pub mod ffi;
+#[doc(hidden)]
+pub mod internals;
 
 mod cache;
 mod call;
 mod cl;
 mod launch;
+mod tune;
 
 mod plan;
 mod profile;

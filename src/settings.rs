@@ -34,6 +34,8 @@ pub struct Settings {
     pub build_options: String,
     /// `None` if binaries are not to be kept on disk.
     pub cache_folder: Option<PathBuf>,
+    /// `None` if the user's tuning files are not to be read.
+    pub tuning_folder: Option<PathBuf>,
 }
 
 impl Settings {
@@ -44,7 +46,8 @@ impl Settings {
             portable_only: switch("OXBLAST_VENDOR_KERNELS") == Some(false),
             sgemm: sgemm()?,
             build_options: text("CLBLAST_BUILD_OPTIONS").unwrap_or_default(),
-            cache_folder: cache_folder(),
+            cache_folder: folder("OXBLAST_DISK_CACHE", "OXBLAST_CACHE_DIR", dirs::cache_dir),
+            tuning_folder: folder("OXBLAST_TUNING", "OXBLAST_TUNING_DIR", dirs::config_dir),
         })
     }
 }
@@ -86,13 +89,14 @@ fn number(name: &str) -> Result<Option<usize>> {
     text(name).map(parse).transpose()
 }
 
-fn cache_folder() -> Option<PathBuf> {
-    if switch("OXBLAST_DISK_CACHE") == Some(false) {
+/// The folder that the variable `place` names, or else ours in the platform's usual one.
+fn folder(switch_name: &str, place: &str, usual: fn() -> Option<PathBuf>) -> Option<PathBuf> {
+    if switch(switch_name) == Some(false) {
         return None;
     }
-    match env::var_os("OXBLAST_CACHE_DIR") {
+    match env::var_os(place) {
         Some(folder) if !folder.is_empty() => Some(folder.into()),
-        _ => Some(dirs::cache_dir()?.join("oxblast")),
+        _ => Some(usual()?.join("oxblast")),
     }
 }
 

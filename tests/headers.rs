@@ -65,8 +65,7 @@ fn c_header_matches_clblast() {
 fn cpp_header_matches_clblast() {
     let Some(theirs) = debian::installed("include/clblast.h") else { return };
     let code = without_comments(&theirs);
-    let mut functions = functions(&code);
-    functions.retain(|name, _| !name.starts_with("Tune"));
+    let functions = functions(&code);
     assert_eq!(self::functions(&without_comments(&generated("clblast.h"))), functions);
 
     let mut probes = Vec::new();

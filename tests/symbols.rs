@@ -34,7 +34,7 @@ fn is_public_cpp(readable: &str, header: &str) -> bool {
         readable.trim_start_matches("clblast::StatusCode ").strip_prefix("clblast::").unwrap_or("");
     let name = unqualified.split(['<', '(']).next().unwrap();
     let declarations = [format!("StatusCode {name}("), format!("StatusCode PUBLIC_API {name}(")];
-    !name.starts_with("Tune") && declarations.iter().any(|text| header.contains(text))
+    declarations.iter().any(|text| header.contains(text))
 }
 
 #[test]

@@ -28,11 +28,70 @@ PUBLIC_API StatusCode RetrieveParameters(cl_device_id device, const std::string 
     Precision precision, std::unordered_map<std::string, size_t> &parameters);
 
 /**
- * Remembers tuning parameters for one of CLBlast's kernels. Each of its parameters must be there,
- * and other names are ignored. The values change neither results nor speed: our kernels differ.
+ * Sets tuning parameters for one of CLBlast's kernels. Each of its own must be there, though only
+ * the OXBLAST_ names that a tuner gives have any effect: our kernels differ. Others are ignored.
  */
 PUBLIC_API StatusCode OverrideParameters(cl_device_id device, const std::string &kernel_name,
     Precision precision, const std::unordered_map<std::string, size_t> &parameters);
+
+/* Each Tune function searches for the fastest parameters on the queue's device, and sets
+ * `parameters` to what OverrideParameters takes for the kernel of its name. It runs for at most
+ * about `fraction` of a minute, where 0 stands for 1. T is any of the five element types. */
+
+/** Tunes AXPY and the other element-wise routines. */
+template <typename T>
+StatusCode TuneXaxpy(cl_command_queue *queue, size_t n,
+    double fraction, std::unordered_map<std::string, size_t> &parameters);
+
+/** Tunes DOT and the other reductions. */
+template <typename T>
+StatusCode TuneXdot(cl_command_queue *queue, size_t n,
+    double fraction, std::unordered_map<std::string, size_t> &parameters);
+
+/** Tunes products of a matrix and a vector. */
+template <typename T>
+StatusCode TuneXgemv(cl_command_queue *queue, size_t m, size_t n,
+    double fraction, std::unordered_map<std::string, size_t> &parameters);
+
+/** Tunes updates of rank 1 and 2. */
+template <typename T>
+StatusCode TuneXger(cl_command_queue *queue, size_t m, size_t n,
+    double fraction, std::unordered_map<std::string, size_t> &parameters);
+
+/** Tunes level 3, for sizes near these. */
+template <typename T>
+StatusCode TuneXgemm(cl_command_queue *queue, size_t m, size_t n, size_t k,
+    double fraction, std::unordered_map<std::string, size_t> &parameters);
+
+/** Tunes the same as TuneXgemm. */
+template <typename T>
+StatusCode TuneXgemmDirect(cl_command_queue *queue, size_t m, size_t n, size_t k,
+    double fraction, std::unordered_map<std::string, size_t> &parameters);
+
+/** Tunes copies of matrices. */
+template <typename T>
+StatusCode TuneCopy(cl_command_queue *queue, size_t m, size_t n,
+    double fraction, std::unordered_map<std::string, size_t> &parameters);
+
+/** Tunes the same as TuneCopy. */
+template <typename T>
+StatusCode TunePad(cl_command_queue *queue, size_t m, size_t n,
+    double fraction, std::unordered_map<std::string, size_t> &parameters);
+
+/** Tunes copies of matrices, on one that transposes. */
+template <typename T>
+StatusCode TuneTranspose(cl_command_queue *queue, size_t m, size_t n,
+    double fraction, std::unordered_map<std::string, size_t> &parameters);
+
+/** Tunes the same as TuneTranspose. */
+template <typename T>
+StatusCode TunePadtranspose(cl_command_queue *queue, size_t m, size_t n,
+    double fraction, std::unordered_map<std::string, size_t> &parameters);
+
+/** Tunes the same as TuneXgemm, which does most of the work of TRSM. */
+template <typename T>
+StatusCode TuneInvert(cl_command_queue *queue, size_t m, size_t n, size_t k,
+    double fraction, std::unordered_map<std::string, size_t> &parameters);
 
 }  // namespace clblast
 

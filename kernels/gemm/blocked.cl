@@ -1,6 +1,6 @@
 // GEMM for CPUs. A work-group is one work-item on one core, and a task is a block of C. Its sums
 // gather in the core's own scratch while the operands pass through the caches: a panel of B stays
-// in the first level, and PACKED_ROWS of A in the second.
+// in the first level, and the packed rows of A in the second.
 
 typedef JOIN(REAL, LANES) lanes;
 
@@ -30,7 +30,7 @@ typedef struct {
   index row, col;
   int rows, cols;
   global real *sums;  // Column-major.
-  int pitch;
+  int pitch, packed_rows;
   global real *packed_a, *packed_b;
 } Block;
 
@@ -38,8 +38,8 @@ typedef struct {
 INLINE void multiply_block(Block block, Product p, index depth, int depths, bool is_first) {
   const int packed_depths = ROUND_UP(depths, 4);
   pack(block.packed_b, PANEL_COLS, p.b, false, block.col, block.cols, depth, depths);
-  for (int top = 0; top < block.rows * PARTS; top += PACKED_ROWS) {
-    const int rows = min(block.rows * PARTS - top, PACKED_ROWS);
+  for (int top = 0; top < block.rows * PARTS; top += block.packed_rows) {
+    const int rows = min(block.rows * PARTS - top, block.packed_rows);
     pack(block.packed_a, PANEL_ROWS, p.a, true, block.row * PARTS + top, rows, depth, depths);
     for (int j = 0; j < block.cols; j += PANEL_COLS) {
       for (int i = 0; i < rows; i += PANEL_ROWS) {
@@ -79,16 +79,19 @@ INLINE void store_block(Block block, Product p) {
 }
 
 // `blocks` holds the rows and columns of a block, which are whole panels, the depths that are
-// packed at a time, and the reals of scratch that each work-group has.
-KERNEL gemm_blocked(const index tasks, PRODUCT, const long4 blocks, SCRATCH(work)) {
+// packed at a time, and the reals of scratch that each work-group has. `packed_rows` of A are
+// packed at a time.
+KERNEL gemm_blocked(const index tasks, PRODUCT, const long4 blocks, const index packed_rows,
+                    SCRATCH(work)) {
   const int block_rows = blocks.s0, block_cols = blocks.s1, block_depths = blocks.s2;
   const index down = DIVIDE_UP(MATRIX_OF(c).rows, block_rows);
   const index across = DIVIDE_UP(MATRIX_OF(c).cols, block_cols);
   Block block;
   block.pitch = block_rows * PARTS;
+  block.packed_rows = packed_rows;
   block.sums = SCRATCH_OF(real, work) + get_group_id(0) * blocks.s3;
   block.packed_a = block.sums + block.pitch * block_cols;
-  block.packed_b = block.packed_a + min(block.pitch, PACKED_ROWS) * block_depths;
+  block.packed_b = block.packed_a + min(block.pitch, block.packed_rows) * block_depths;
 
   FOR_EACH_TASK(task) {
     const Product p = PRODUCT_OF(task / (down * across));

@@ -9,7 +9,8 @@ use std::collections::HashMap;
 
 use element::sealed::Sealed;
 pub use element::{ComplexElement, Element, RealElement, WideElement};
-use handles::{borrow_queue, describe, retain_device};
+pub(crate) use handles::retain_device;
+use handles::{borrow_queue, describe};
 use opencl3::command_queue::CommandQueue;
 use opencl3::device::Device;
 use opencl3::event::Event;
@@ -34,13 +35,14 @@ pub fn clear_cache() {
 /// # Errors
 /// A failure of OpenCL.
 pub fn fill_cache(device: &Device) -> Result<()> {
-    cache::fill(retain_device(device)?)
+    cache::fill(retain_device(device)?, &|_| ())
 }
 
-/// Remembers tuning parameters for one of CLBlast's kernels. They change neither results nor speed.
+/// Sets tuning parameters for one of CLBlast's kernels. Each of its own must be there, though only
+/// those named `OXBLAST_…` have any effect: our kernels differ.
 ///
 /// # Errors
-/// CLBlast has no such kernel, or one of its parameters is missing.
+/// CLBlast has no such kernel, or a parameter is missing or wrong.
 pub fn override_parameters(
     device: &Device,
     kernel: &str,
@@ -60,7 +62,7 @@ pub fn retrieve_parameters(
     precision: Precision,
 ) -> Result<HashMap<String, usize>> {
     let parameters = overrides::retrieve(retain_device(device)?.address(), kernel, precision)?;
-    Ok(parameters.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+    Ok(parameters.into_iter().collect())
 }
 
 fn enqueue<R: Routine>(

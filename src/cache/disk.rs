@@ -17,7 +17,6 @@ use crate::log::trace;
 const MAGIC: &[u8] = b"oxblast\x01";
 const ENTRY_EXTENSION: &str = "oxbin";
 const TEMPORARY_EXTENSION: &str = "oxtmp";
-const MAX_TOTAL_BYTES: u64 = 256 << 20;
 /// A temporary file of this age has lost its writer.
 const ORPHAN_AGE: Duration = Duration::from_secs(600);
 
@@ -36,6 +35,8 @@ pub struct DiskCache {
 }
 
 impl DiskCache {
+    pub const LIMIT_BYTES: u64 = 256 << 20;
+
     pub fn new(folder: PathBuf) -> Self {
         Self { folder }
     }
@@ -55,6 +56,33 @@ impl DiskCache {
         }
     }
 
+    /// Makes the folder if it is missing, and fails if it is not to be trusted.
+    pub fn create(&self) -> io::Result<()> {
+        private_folder().recursive(true).create(&self.folder)?;
+        require_private(&fs::metadata(&self.folder)?)
+    }
+
+    pub fn entry_sizes(&self) -> io::Result<Vec<u64>> {
+        let entries = self.files_with(ENTRY_EXTENSION)?;
+        if self.folder.exists() {
+            require_private(&fs::metadata(&self.folder)?)?;
+        }
+        Ok(entries.iter().map(|(_, metadata)| metadata.len()).collect())
+    }
+
+    /// Files that are not ours stay.
+    pub fn clear(&self) -> io::Result<()> {
+        let ours = [self.files_with(ENTRY_EXTENSION)?, self.files_with(TEMPORARY_EXTENSION)?];
+        ours.iter().flatten().try_for_each(|(path, _)| unless_gone(fs::remove_file(path)).map(drop))
+    }
+
+    fn files_with(&self, extension: &str) -> io::Result<Vec<(PathBuf, Metadata)>> {
+        let files = unless_gone(fs::read_dir(&self.folder))?.into_iter().flatten().flatten();
+        let ours = files.filter(|file| file.path().extension().is_some_and(|x| x == extension));
+        // Another process may be removing them.
+        Ok(ours.filter_map(|file| Some((file.path(), file.metadata().ok()?))).collect())
+    }
+
     fn path(&self, key: Key) -> PathBuf {
         self.folder.join(format!("{:032x}.{ENTRY_EXTENSION}", key.0))
     }
@@ -65,7 +93,7 @@ impl DiskCache {
         // Asked of the open file, in case the folder was swapped in between.
         require_private(&file.metadata()?)?;
         let mut entry = Vec::new();
-        (&file).take(MAX_TOTAL_BYTES).read_to_end(&mut entry)?;
+        (&file).take(Self::LIMIT_BYTES).read_to_end(&mut entry)?;
         let binary = entry.split_off(header(key, &[]).len().min(entry.len()));
         if entry != header(key, &binary) {
             return Err(io::Error::other("it is damaged or of another version"));
@@ -76,8 +104,7 @@ impl DiskCache {
     }
 
     fn try_write(&self, key: Key, binary: &[u8]) -> io::Result<()> {
-        private_folder().recursive(true).create(&self.folder)?;
-        require_private(&fs::metadata(&self.folder)?)?;
+        self.create()?;
         // Random, since process ids repeat in containers, and a killed writer's file is still there.
         let writer = RandomState::new().hash_one(std::process::id());
         let temporary = self.path(key).with_extension(format!("{writer:x}.{TEMPORARY_EXTENSION}"));
@@ -91,24 +118,20 @@ impl DiskCache {
 
     /// Removes orphans, and the least recently used entries beyond the cap. Other files stay.
     fn trim(&self) -> io::Result<()> {
-        let mut entries = Vec::new();
-        for file in fs::read_dir(&self.folder)?.flatten() {
-            // Another process may be trimming too.
-            let Ok(metadata) = file.metadata() else { continue };
-            let (path, used) = (file.path(), metadata.modified()?);
-            match path.extension().and_then(|extension| extension.to_str()) {
-                Some(ENTRY_EXTENSION) => entries.push((used, metadata.len(), path)),
-                Some(TEMPORARY_EXTENSION) if used.elapsed().is_ok_and(|age| age > ORPHAN_AGE) => {
-                    remove(&path)
-                }
-                _ => {}
+        for (path, metadata) in self.files_with(TEMPORARY_EXTENSION)? {
+            if metadata.modified()?.elapsed().is_ok_and(|age| age > ORPHAN_AGE) {
+                remove(&path);
             }
+        }
+        let mut entries = Vec::new();
+        for (path, metadata) in self.files_with(ENTRY_EXTENSION)? {
+            entries.push((metadata.modified()?, metadata.len(), path));
         }
         entries.sort();
         let mut total: u64 = 0;
         for (_, bytes, path) in entries.iter().rev() {
             total = total.saturating_add(*bytes);
-            if total > MAX_TOTAL_BYTES {
+            if total > Self::LIMIT_BYTES {
                 remove(path);
             }
         }
@@ -118,6 +141,13 @@ impl DiskCache {
 
 fn header(key: Key, binary: &[u8]) -> Vec<u8> {
     [MAGIC, &key.0.to_le_bytes(), &XxHash3_128::oneshot(binary).to_le_bytes()].concat()
+}
+
+fn unless_gone<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
 }
 
 fn remove(path: &Path) {

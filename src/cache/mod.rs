@@ -6,13 +6,16 @@
 mod binaries;
 mod disk;
 mod fill;
+mod parallel;
 mod program;
 mod ptx;
 mod registry;
 mod scratch;
 mod station;
 
+pub use disk::DiskCache;
 pub use fill::fill;
+pub use parallel::{cores, on_all_cores};
 pub use program::ReadyProgram;
 pub use registry::station_of;
 pub use station::Station;

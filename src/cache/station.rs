@@ -13,7 +13,7 @@ use crate::cl::{Context, Device};
 use crate::error::{Error, Result};
 use crate::log::trace;
 use crate::plan::Kernel;
-use crate::profile::Profile;
+use crate::profile::{Profile, overrides};
 use crate::settings::Settings;
 
 /// It retains its context and device, so their addresses cannot come to mean other ones.
@@ -28,9 +28,9 @@ pub struct Station {
 }
 
 impl Station {
-    pub(super) fn new(context: Context, device: Device) -> Result<Self> {
+    pub fn new(context: Context, device: Device) -> Result<Self> {
         let settings = Settings::from_environment()?;
-        let profile = Profile::new(device.facts()?, &settings);
+        let profile = Profile::new(&device.name()?, device.facts()?, &settings);
         trace!("device {:#x} in context {:#x}: {profile:?}", device.address(), context.address());
         Ok(Self {
             programs: Mutex::default(),
@@ -43,7 +43,9 @@ impl Station {
     }
 
     pub fn profile(&self) -> Profile {
-        *self.profile.lock()
+        let mut profile = self.profile.lock();
+        profile.tuning.set_overrides(overrides::rules(self.device.address()));
+        profile.clone()
     }
 
     /// Narrows the profile if `error` shows that it promised too much. Tells whether a new plan
@@ -51,7 +53,9 @@ impl Station {
     pub fn learn_from(&self, error: &Error, planned: &Profile) -> bool {
         let mut profile = self.profile.lock();
         match *error {
-            Error::Build { kernel, .. } => profile.give_up(kernel) && *profile != *planned,
+            Error::Build { kernel, .. } => {
+                (profile.give_up(kernel) || profile.tuning.distrust()) && *profile != *planned
+            }
             Error::GroupTooLarge { kernel, limit, .. } => {
                 if !profile.give_up(kernel) {
                     profile.limit_groups(limit);

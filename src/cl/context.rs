@@ -7,6 +7,7 @@ use opencl3::event::{CL_COMPLETE, create_user_event, set_user_event_status};
 use opencl3::memory::{
     CL_MEM_COPY_HOST_PTR, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE, create_buffer, release_mem_object,
 };
+use opencl3::types::cl_mem;
 
 use super::{Device, Event, Owned, failed, owned};
 use crate::error::Result;
@@ -86,7 +87,11 @@ impl Context {
 }
 
 impl Buffer {
+    pub(super) fn raw(&self) -> cl_mem {
+        self.0.raw
+    }
+
     pub fn address(&self) -> usize {
-        self.0.raw as usize
+        self.raw() as usize
     }
 }

@@ -23,12 +23,21 @@ impl Device {
         }
     }
 
+    pub fn try_clone(&self) -> Result<Self> {
+        // SAFETY: we hold the device.
+        unsafe { Self::retain(self.raw()) }
+    }
+
     pub(super) fn raw(&self) -> cl_device_id {
         self.0.raw
     }
 
     pub fn address(&self) -> usize {
         self.raw() as usize
+    }
+
+    pub fn name(&self) -> Result<String> {
+        self.text(CL_DEVICE_NAME)
     }
 
     pub fn facts(&self) -> Result<Facts> {

@@ -4,6 +4,7 @@
 
 mod context;
 mod device;
+mod own_queue;
 mod program;
 mod queue;
 
@@ -12,6 +13,7 @@ use std::marker::PhantomData;
 
 pub use context::{Buffer, Context};
 pub use device::Device;
+pub use own_queue::OwnQueue;
 pub use program::{Kernel, Program};
 pub use queue::{Event, Queue};
 

@@ -72,7 +72,7 @@ pub unsafe fn gemm_temp_buffer_size(
     })
 }
 
-unsafe fn borrow(queue: *mut cl_command_queue) -> Result<Queue> {
+pub unsafe fn borrow(queue: *mut cl_command_queue) -> Result<Queue> {
     // SAFETY: the pointer and the queue are each null or live.
     unsafe { Queue::borrow(*queue.as_ref().ok_or(Error::NullQueue)?) }
 }

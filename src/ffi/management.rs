@@ -25,11 +25,11 @@ pub extern "C" fn CLBlastClearCache() -> CLBlastStatusCode {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn CLBlastFillCache(device: cl_device_id) -> CLBlastStatusCode {
     // SAFETY: the caller's contract.
-    guard("CLBlastFillCache", || cache::fill(unsafe { Device::retain(device)? }))
+    guard("CLBlastFillCache", || cache::fill(unsafe { Device::retain(device)? }, &|_| ()))
 }
 
-/// Remembers tuning parameters for one of CLBlast's kernels. Each of its parameters must be there,
-/// and other names are ignored. The values change neither results nor speed: our kernels differ.
+/// Sets tuning parameters for one of CLBlast's kernels. Each of its own must be there, though only
+/// the OXBLAST_ names that a tuner gives have any effect: our kernels differ. Others are ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn CLBlastOverrideParameters(
     device: cl_device_id,

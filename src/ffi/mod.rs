@@ -11,7 +11,7 @@ mod cpp;
 mod decode;
 mod diagnosis;
 mod management;
-mod retrieve;
+mod parameters;
 
 use std::ffi::c_int;
 
@@ -21,7 +21,7 @@ pub use decode::{cl_double2, cl_float2};
 pub use diagnosis::*;
 pub use management::*;
 use opencl3::types::{cl_command_queue, cl_event, cl_half, cl_mem};
-pub use retrieve::*;
+pub use parameters::*;
 
 use crate::arguments;
 use crate::types::Precision;

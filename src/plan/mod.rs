@@ -14,6 +14,7 @@ pub use argument::{Argument, Pass, Table};
 pub use kernel::{Kernel, Source};
 
 use crate::profile::Profile;
+use crate::profile::tuning::{Kind, Subject, Work};
 use crate::types::Precision;
 use crate::view::Memory;
 
@@ -36,6 +37,7 @@ pub struct Plan {
     scratch_in_use: usize,
 }
 
+#[derive(PartialEq)]
 pub struct Launch {
     pub kernel: Kernel,
     pub groups: usize,
@@ -72,6 +74,21 @@ impl Plan {
     fn kernel(&self, source: &'static Source) -> Kernel {
         let (group_size, groups) = (self.profile.group_size, self.profile.fixed_groups());
         Kernel { source, precision: self.precision, group_size, groups, defines: Vec::new() }
+    }
+
+    /// Lets `add` plan with the work-group size or the span that is tuned for `work`.
+    fn tuned_for(&mut self, work: Work, add: impl FnOnce(&mut Self)) {
+        let usual = (self.profile.group_size, self.profile.span);
+        let rules = self.profile.rules(Subject { work, precision: self.precision }, [1; 4]);
+        match rules.first().and_then(|rule| rule.choice) {
+            Some(choice) if choice.kind() == Kind::Groups => {
+                [self.profile.group_size] = choice.values();
+            }
+            Some(choice) => [self.profile.span] = choice.values(),
+            None => {}
+        }
+        add(self);
+        (self.profile.group_size, self.profile.span) = usual;
     }
 
     /// Adds a launch of `tasks` pieces of work, each for one work-group. The kernel gets their

@@ -1,13 +1,19 @@
 //! What the planner knows of a device.
 
+pub mod clblast_kernels;
 pub mod overrides;
 pub mod tile_shapes;
+pub mod tuning;
+
+use tile_shapes::TileShape;
+use tuning::{Choice, Kind, Rule, Sizes, Subject, Tuning, TuningFile};
 
 use crate::settings::{Family, Settings, Sgemm};
 use crate::types::Precision;
 
 /// Larger work-groups gain nothing in these kernels, and many GPUs stop here.
 const LARGEST_GROUP: usize = 256;
+const USUAL_SPAN: usize = 1 << 14;
 
 /// What a device says of itself.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,13 +30,16 @@ pub struct Facts {
     pub nvidia_capability: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Profile {
     pub facts: Facts,
     pub family: Family,
     /// The work-group size to use where a kernel has no reason for another: a power of two, and
     /// 1 in the CPU family.
     pub group_size: usize,
+    /// On a CPU, fewer elements than this are not worth another core's while.
+    pub span: usize,
+    pub tuning: Tuning,
     pub forced_gemm_variant: Option<usize>,
     /// Each plan has its own copy of the profile, so this can differ from call to call.
     pub sgemm: Sgemm,
@@ -39,16 +48,19 @@ pub struct Profile {
 }
 
 impl Profile {
-    pub fn new(facts: Facts, settings: &Settings) -> Self {
+    pub fn new(device_name: &str, facts: Facts, settings: &Settings) -> Self {
         // A CPU driver without vectors of its own, such as llvmpipe, vectorises across work-items.
         let natural =
             if facts.is_cpu && facts.float_lanes >= 4 { Family::Cpu } else { Family::Gpu };
         let family = settings.forced_family.unwrap_or(natural);
         let nvidia_capability = facts.nvidia_capability.filter(|_| !settings.portable_only);
+        let vector_bits = facts.float_lanes.saturating_mul(32);
         let mut profile = Self {
             facts: Facts { nvidia_capability, ..facts },
             family,
             group_size: if family == Family::Cpu { 1 } else { LARGEST_GROUP },
+            span: USUAL_SPAN,
+            tuning: Tuning::load(device_name, vector_bits, settings.tuning_folder.as_deref()),
             forced_gemm_variant: settings.forced_gemm_variant,
             sgemm: settings.sgemm,
             tries_copy_engine: true,
@@ -60,6 +72,32 @@ impl Profile {
 
     pub fn supports(&self, precision: Precision) -> bool {
         self.facts.has_double || !precision.is_double()
+    }
+
+    /// The rules for a call, each with a choice that this device can run.
+    pub fn rules(&self, subject: Subject, sizes: Sizes) -> Vec<Rule> {
+        self.tuning.rules(subject, sizes, |choice| self.fits(choice, subject.precision))
+    }
+
+    /// Those that have rules for its kernel family.
+    pub fn built_in_files(&self) -> impl Iterator<Item = &TuningFile> {
+        let is_for_family =
+            |rule: &Rule| rule.choice.is_some_and(|x| x.kind().family() == self.family);
+        self.tuning.files.built_in.iter().filter(move |file| file.rules.iter().any(is_for_family))
+    }
+
+    pub fn fits(&self, choice: &Choice, precision: Precision) -> bool {
+        choice.kind().family() == self.family
+            && match choice.kind() {
+                Kind::Tiles => {
+                    let shape = TileShape::chosen(choice, precision);
+                    let local_bytes = 2 * shape.stage_values() * precision.value_bytes();
+                    shape.group_size() <= self.group_size
+                        && local_bytes <= self.facts.local_memory_bytes
+                }
+                Kind::Groups => choice.values() <= [self.group_size],
+                Kind::Blocks | Kind::Spans => true,
+            }
     }
 
     pub fn limit_groups(&mut self, limit: usize) {
@@ -77,7 +115,7 @@ impl Profile {
     }
 
     /// On a CPU every launch has one work-group for each core. That spares the driver's scheduler,
-    /// and PoCL up to 3.1 at least aborts if one kernel runs at two grid sizes at the same time.
+    /// and by its source PoCL 3.1 can abort if one kernel runs at two grid sizes at the same time.
     pub fn fixed_groups(&self) -> Option<usize> {
         self.facts.is_cpu.then_some(self.facts.compute_units)
     }
@@ -95,11 +133,12 @@ impl Profile {
             has_double: true,
             nvidia_capability: None,
         };
-        Self::new(facts, &Settings::default())
+        Self::new("", facts, &Settings::default())
     }
 
     pub fn test_cpu() -> Self {
         Self::new(
+            "",
             Facts { is_cpu: true, compute_units: 16, float_lanes: 8, ..Self::test_gpu().facts },
             &Settings::default(),
         )

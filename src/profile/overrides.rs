@@ -1,76 +1,108 @@
-//! The parameters that programs set for CLBlast's kernels. They describe kernels that we do not
-//! have, so they are checked and remembered, and change neither results nor speed.
+//! What programs give to `OverrideParameters`. CLBlast's own parameters describe kernels that we
+//! do not have, so they are only remembered. Ours travel beside them, under names such as
+//! `OXBLAST_GEMM_TILE_M`, and make a rule.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::clblast_kernels::ClblastKernel;
+use super::tuning::{Choice, Rule, Scope, Subject, Work};
 use crate::error::{Error, Result};
 use crate::types::Precision;
 
-pub type Parameters = Vec<(&'static str, usize)>;
+pub type Parameters = Vec<(String, usize)>;
 
-/// Each of CLBlast's kernels, with its parameters and a set of values that CLBlast would accept.
-#[rustfmt::skip]
-const KERNELS: &[(&str, &[(&str, usize)])] = &[
-    ("Copy", &[("COPY_DIMX", 8), ("COPY_DIMY", 8), ("COPY_VW", 1), ("COPY_WPT", 1)]),
-    ("Pad", &[("PAD_DIMX", 8), ("PAD_DIMY", 8), ("PAD_WPTX", 1), ("PAD_WPTY", 1)]),
-    ("Transpose", &[("TRA_DIM", 8), ("TRA_PAD", 0), ("TRA_SHUFFLE", 0), ("TRA_WPT", 1)]),
-    ("Padtranspose", &[("PADTRA_PAD", 0), ("PADTRA_TILE", 8), ("PADTRA_WPT", 1)]),
-    ("Invert", &[("INTERNAL_BLOCK_SIZE", 16), ("LOCALPAD", 0), ("TMMWGSX", 4), ("TMMWGSY", 4)]),
-    ("Xaxpy", &[("VW", 1), ("WGS", 64), ("WPT", 1)]),
-    ("Xdot", &[("WGS1", 64), ("WGS2", 64)]),
-    ("Xger", &[("WGS1", 8), ("WGS2", 8), ("WPT", 1)]),
-    ("Xgemv", &[("WGS1", 64), ("WPT1", 1)]),
-    ("XgemvFast", &[("VW2", 1), ("WGS2", 64), ("WPT2", 1)]),
-    ("XgemvFastRot", &[("VW3", 1), ("WGS3", 16), ("WPT3", 16)]),
-    ("Xgemm", &[
-        ("GEMMK", 0), ("KREG", 1), ("KWG", 16), ("KWI", 2), ("MDIMA", 8), ("MDIMC", 8), ("MWG", 32),
-        ("NDIMB", 8), ("NDIMC", 8), ("NWG", 32), ("SA", 1), ("SB", 1), ("STRM", 0), ("STRN", 0),
-        ("VWM", 1), ("VWN", 1),
-    ]),
-    ("XgemmDirect", DIRECT_GEMM),
-    ("Xconvgemm", DIRECT_GEMM),
-    ("GemmRoutine", &[("XGEMM_MIN_INDIRECT_SIZE", 0)]),
-    ("TrsvRoutine", &[("TRSV_BLOCK_SIZE", 32)]),
-];
+const SIZE_NAMES: [&str; 3] = ["m", "n", "k"];
 
-#[rustfmt::skip]
-const DIRECT_GEMM: &[(&str, usize)] = &[
-    ("KWID", 2), ("MDIMAD", 8), ("MDIMCD", 8), ("NDIMBD", 8), ("NDIMCD", 8), ("PADA", 1), ("PADB", 1),
-    ("VWMD", 1), ("VWND", 1), ("WGD", 16),
-];
+#[derive(Default)]
+struct OfDevice {
+    /// The latest is first.
+    given: Vec<Override>,
+    rules: Option<Arc<[Rule]>>,
+}
 
-/// By the address of the device, the kernel and the precision.
-static OVERRIDES: Mutex<BTreeMap<(usize, &str, i32), Parameters>> = Mutex::new(BTreeMap::new());
+struct Override {
+    key: (&'static str, Precision),
+    parameters: Parameters,
+    rule: Option<Rule>,
+}
 
-/// Remembers a value for each of the kernel's parameters. Other names are ignored.
+/// By the address of the device.
+static OVERRIDES: Mutex<BTreeMap<usize, OfDevice>> = Mutex::new(BTreeMap::new());
+
+/// Takes a value for each of the kernel's parameters, and any of ours. Other names are ignored.
 pub fn store(
     device: usize,
     kernel: &str,
     precision: Precision,
     given: &HashMap<String, usize>,
 ) -> Result<()> {
-    let (kernel, defaults) = find(kernel)?;
+    let kernel = ClblastKernel::named(kernel)?;
     let value_of = |&(parameter, _): &(&'static str, usize)| match given.get(parameter) {
-        Some(&value) => Ok((parameter, value)),
-        None => Err(Error::MissingParameter { kernel, parameter }),
+        Some(&value) => Ok((parameter.to_owned(), value)),
+        None => Err(Error::MissingParameter { kernel: kernel.name, parameter }),
     };
-    let parameters = defaults.iter().map(value_of).collect::<Result<_>>()?;
-    OVERRIDES.lock().insert((device, kernel, precision as i32), parameters);
+    let mut parameters: Parameters = kernel.defaults.iter().map(value_of).collect::<Result<_>>()?;
+    let rule = rule_among(given, Subject { work: kernel.work, precision })?;
+    parameters.extend(rule.iter().flat_map(parameters_of));
+
+    let key = (kernel.name, precision);
+    let mut overrides = OVERRIDES.lock();
+    let OfDevice { given, rules } = overrides.entry(device).or_default();
+    given.retain(|earlier| earlier.key != key);
+    given.insert(0, Override { key, parameters, rule });
+    let mut latest: Vec<Rule> = Vec::new();
+    for rule in given.iter().filter_map(|given| given.rule) {
+        if !latest.iter().any(|later| later.is_for_the_same_calls(&rule)) {
+            latest.push(rule);
+        }
+    }
+    *rules = (!latest.is_empty()).then(|| latest.into());
     Ok(())
 }
 
 pub fn retrieve(device: usize, kernel: &str, precision: Precision) -> Result<Parameters> {
-    let (kernel, defaults) = find(kernel)?;
-    Ok(OVERRIDES
-        .lock()
-        .get(&(device, kernel, precision as i32))
-        .cloned()
-        .unwrap_or_else(|| defaults.to_vec()))
+    let kernel = ClblastKernel::named(kernel)?;
+    let overrides = OVERRIDES.lock();
+    let mut given = overrides.get(&device).into_iter().flat_map(|of_device| &of_device.given);
+    let found = given.find(|given| given.key == (kernel.name, precision));
+    Ok(found.map_or_else(|| kernel.default_parameters().collect(), |x| x.parameters.clone()))
 }
 
-fn find(kernel: &str) -> Result<(&'static str, &'static [(&'static str, usize)])> {
-    let found = KERNELS.iter().find(|(name, _)| *name == kernel);
-    found.copied().ok_or_else(|| Error::UnknownKernel(kernel.to_owned()))
+pub fn rules(device: usize) -> Option<Arc<[Rule]>> {
+    OVERRIDES.lock().get(&device)?.rules.clone()
+}
+
+/// A rule for one product's sizes, or for all, as `store` reads it.
+pub fn parameters_of(rule: &Rule) -> Parameters {
+    let Some(choice) = rule.choice else { return Vec::new() };
+    let sizes = if let Scope::Near(sizes) = rule.scope { sizes.to_vec() } else { Vec::new() };
+    let named = choice.named_values().chain(SIZE_NAMES.into_iter().zip(sizes));
+    named.map(|(name, value)| (prefix(rule.subject.work) + &name.to_uppercase(), value)).collect()
+}
+
+fn rule_among(given: &HashMap<String, usize>, subject: Subject) -> Result<Option<Rule>> {
+    let prefix = prefix(subject.work);
+    let ours = given.iter().filter_map(|(name, &value)| Some((name.strip_prefix(&prefix)?, value)));
+    let mut ours: BTreeMap<_, _> = ours.map(|(name, value)| (name.to_lowercase(), value)).collect();
+    if ours.is_empty() {
+        return Ok(None);
+    }
+    let invalid = |cause| Error::InvalidValue(format!("among the {prefix} parameters, {cause}"));
+    let scope = match SIZE_NAMES.map(|name| ours.remove(name)) {
+        [None, None, None] => Scope::Any,
+        [Some(m @ 1..), Some(n @ 1..), Some(k @ 1..)] if subject.work == Work::Gemm => {
+            Scope::Near([m, n, k, 1])
+        }
+        _ => return Err(invalid("m, n and k are for GEMM, go together, and are above 0".into())),
+    };
+    let named: Vec<_> = ours.iter().map(|(name, &value)| (name.as_str(), value)).collect();
+    let choice = Choice::new(subject.work.kinds(), subject.precision, &named).map_err(invalid)?;
+    Ok(Some(Rule { subject, scope, choice: Some(choice) }))
+}
+
+fn prefix(work: Work) -> String {
+    format!("OXBLAST_{}_", work.name().to_uppercase())
 }

@@ -17,19 +17,19 @@ type MakeSample = fn(&mut Sampler) -> Box<dyn Routine>;
 
 include!(concat!(env!("OUT_DIR"), "/samples.rs"));
 
-pub fn common_kernels(profile: Profile) -> Vec<Kernel> {
+pub fn common_kernels(profile: &Profile) -> Vec<Kernel> {
     let mut seen = HashSet::new();
     let launches = plans(profile, &SIZES).flat_map(|plan| plan.launches);
     launches.map(|launch| launch.kernel).filter(|kernel| seen.insert(kernel.clone())).collect()
 }
 
 /// A plan for each routine, precision, size and choice of enums that makes a valid call.
-fn plans(profile: Profile, sizes: &[usize]) -> impl Iterator<Item = Plan> {
+fn plans(profile: &Profile, sizes: &[usize]) -> impl Iterator<Item = Plan> {
     SAMPLES.iter().flat_map(move |&(precisions, make)| {
         sizes.iter().flat_map(move |&size| calls(make, size)).flat_map(move |routine| {
             precisions.iter().filter(move |&&precision| profile.supports(precision)).filter_map(
                 move |&precision| {
-                    let mut plan = Plan::new(profile, precision);
+                    let mut plan = Plan::new(profile.clone(), precision);
                     routine.plan(&mut plan).ok().map(|()| plan)
                 },
             )

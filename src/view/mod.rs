@@ -1,5 +1,5 @@
-//! Vectors and matrices that are known to lie inside their buffers. Only `validate` and a plan's
-//! scratch make them from nothing; `kernels/common/view.cl` is their other half.
+//! Vectors and matrices that are known to lie inside their buffers. Only `validate`, a plan's
+//! scratch and the tuner make them; `kernels/common/view.cl` is their other half.
 
 mod matrix;
 

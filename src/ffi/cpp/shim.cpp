@@ -57,6 +57,33 @@ void receive_parameter(const char *name, size_t value, void *user_data) noexcept
   });
 }
 
+// Leaves `parameters` as they were if `ask` fails.
+template <typename Ask>
+clblast::StatusCode receive_all(Parameters &parameters, Ask ask) {
+  return static_cast<clblast::StatusCode>(without_throwing([&] {
+    Retrieved retrieved;
+    const CLBlastStatusCode status = ask(&retrieved);
+    if (status != CLBlastSuccess) return status;
+    if (retrieved.status == CLBlastSuccess) parameters.swap(retrieved.parameters);
+    return retrieved.status;
+  }));
+}
+
+CLBlastPrecision precision_of(cl_half) { return CLBlastPrecisionHalf; }
+CLBlastPrecision precision_of(float) { return CLBlastPrecisionSingle; }
+CLBlastPrecision precision_of(double) { return CLBlastPrecisionDouble; }
+CLBlastPrecision precision_of(std::complex<float>) { return CLBlastPrecisionComplexSingle; }
+CLBlastPrecision precision_of(std::complex<double>) { return CLBlastPrecisionComplexDouble; }
+
+// CLBlast's `fraction` is of its search space. Here it is of the tuner's usual minute.
+clblast::StatusCode tune(cl_command_queue *queue, const char *kernel, CLBlastPrecision precision,
+                         size_t m, size_t n, size_t k, double fraction, Parameters &parameters) {
+  const double seconds = 60 * (fraction == 0 || fraction > 1 ? 1 : fraction);
+  return receive_all(parameters, [&](Retrieved *retrieved) {
+    return OxBlastTune(queue, kernel, precision, m, n, k, seconds, receive_parameter, retrieved);
+  });
+}
+
 }  // namespace
 
 namespace clblast {
@@ -71,16 +98,11 @@ StatusCode FillCache(cl_device_id device) {
 
 StatusCode RetrieveParameters(cl_device_id device, const std::string &kernel_name,
                               Precision precision, Parameters &parameters) {
-  return static_cast<StatusCode>(without_throwing([&] {
-    Retrieved retrieved;
-    const CLBlastStatusCode status =
-        OxBlastRetrieveParameters(device, kernel_name.c_str(),
-                                  static_cast<CLBlastPrecision>(precision), receive_parameter,
-                                  &retrieved);
-    if (status != CLBlastSuccess) return status;
-    if (retrieved.status == CLBlastSuccess) parameters.swap(retrieved.parameters);
-    return retrieved.status;
-  }));
+  return receive_all(parameters, [&](Retrieved *retrieved) {
+    return OxBlastRetrieveParameters(device, kernel_name.c_str(),
+                                     static_cast<CLBlastPrecision>(precision), receive_parameter,
+                                     retrieved);
+  });
 }
 
 StatusCode OverrideParameters(cl_device_id device, const std::string &kernel_name,
@@ -97,5 +119,32 @@ StatusCode OverrideParameters(cl_device_id device, const std::string &kernel_nam
                                      names.data(), values.data());
   }));
 }
+
+// Defines Tune##kernel for every type. The last arguments are the sizes that it takes.
+#define TUNER(kernel, m, n, k, ...)                                                       \
+  template <typename T>                                                                   \
+  StatusCode Tune##kernel(cl_command_queue *queue, __VA_ARGS__, double fraction,          \
+                          Parameters &parameters) {                                       \
+    return tune(queue, #kernel, precision_of(T()), m, n, k, fraction, parameters);        \
+  }                                                                                       \
+  INSTANTIATE(Tune##kernel<cl_half>, __VA_ARGS__)                                         \
+  INSTANTIATE(Tune##kernel<float>, __VA_ARGS__)                                           \
+  INSTANTIATE(Tune##kernel<double>, __VA_ARGS__)                                          \
+  INSTANTIATE(Tune##kernel<std::complex<float>>, __VA_ARGS__)                             \
+  INSTANTIATE(Tune##kernel<std::complex<double>>, __VA_ARGS__)
+#define INSTANTIATE(function, ...) \
+  template StatusCode function(cl_command_queue *, __VA_ARGS__, double, Parameters &);
+
+TUNER(Xaxpy, 0, n, 0, size_t n)
+TUNER(Xdot, 0, n, 0, size_t n)
+TUNER(Xgemv, m, n, 0, size_t m, size_t n)
+TUNER(Xger, m, n, 0, size_t m, size_t n)
+TUNER(Xgemm, m, n, k, size_t m, size_t n, size_t k)
+TUNER(XgemmDirect, m, n, k, size_t m, size_t n, size_t k)
+TUNER(Copy, m, n, 0, size_t m, size_t n)
+TUNER(Pad, m, n, 0, size_t m, size_t n)
+TUNER(Transpose, m, n, 0, size_t m, size_t n)
+TUNER(Padtranspose, m, n, 0, size_t m, size_t n)
+TUNER(Invert, m, n, k, size_t m, size_t n, size_t k)
 
 }  // namespace clblast

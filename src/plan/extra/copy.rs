@@ -2,6 +2,7 @@
 
 use crate::plan::kernel::source;
 use crate::plan::{Plan, Source};
+use crate::profile::tuning::Work;
 use crate::types::Scalar;
 use crate::view::Matrix;
 
@@ -16,10 +17,12 @@ pub fn copy(plan: &mut Plan, alpha: Scalar, a: Matrix, b: Matrix) {
     let bytes = TILE_BYTES.min(plan.profile.facts.local_memory_bytes / 2);
     let size = 1 << (bytes / plan.precision.value_bytes()).ilog2();
     let [rows, cols] = tile_sides(size, a);
-    let kernel = plan.kernel(&COPY_MATRIX).define("TILE_SIZE", size);
     let tasks = b.rows.div_ceil(rows) * b.cols.div_ceil(cols);
     let tiling = [rows, cols].map(|side| side.ilog2() as usize);
-    plan.launch(kernel, tasks, &[&alpha, &a, &b, &tiling]);
+    plan.tuned_for(Work::Omatcopy, |plan| {
+        let kernel = plan.kernel(&COPY_MATRIX).define("TILE_SIZE", size);
+        plan.launch(kernel, tasks, &[&alpha, &a, &b, &tiling]);
+    });
 }
 
 /// Fills a matrix with zeros, without reading it.

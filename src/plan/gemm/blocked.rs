@@ -7,24 +7,8 @@ use crate::plan::{Plan, SCRATCH_ALIGNMENT, Source};
 static BLOCKED: Source =
     source!("gemm_blocked": "gemm/product.cl", "gemm/blocked_pack.cl", "gemm/blocked.cl");
 
-const PANEL_VECTORS: usize = 3;
-/// The depths that are packed at a time, in reals.
-const PACKED_DEPTHS: usize = 256;
-/// The packed part of A takes less than half of a small second-level cache.
-const PACKED_A_BYTES: usize = 192 << 10;
-/// Beyond this, packing is too small a part of the work to gain from larger blocks.
-const MAX_BLOCK_SIDE: usize = 576;
 /// Packing an element takes about as long as this many multiply-adds.
 const PACKING_COST: usize = 24;
-
-/// The part of C whose sums fill the vector registers.
-#[derive(Clone, Copy)]
-struct Panel {
-    lanes: usize,
-    /// In reals, as all rows are for packing.
-    rows: usize,
-    cols: usize,
-}
 
 #[derive(Clone, Copy, Debug)]
 struct Block {
@@ -33,53 +17,43 @@ struct Block {
 }
 
 pub(super) fn plan(plan: &mut Plan, problem: &Problem) {
+    let choice = problem.rules(plan).first().and_then(|rule| rule.choice);
+    let [lanes, panel_vectors, panel_cols, most_depths, packed_panels, longest_side] =
+        choice.expect("profiles/cpu.txt is for every device").values();
     let (parts, real_bytes) = (plan.precision.parts(), plan.precision.real_bytes());
-    let panel = Panel::new(plan.profile.facts.float_lanes, real_bytes);
     let cores = plan.profile.facts.compute_units;
-    let packed_rows = PACKED_A_BYTES / (PACKED_DEPTHS * real_bytes) / panel.rows * panel.rows;
-    let depths = (problem.depth() * parts).next_multiple_of(4).min(PACKED_DEPTHS);
-    let scratch_bytes = |block: Block| {
+    // For packing, rows and depths are counted in reals.
+    let packed_rows = packed_panels * panel_vectors * lanes;
+    let scratch_bytes = |block: Block, depths: usize| {
         let rows = block.rows * parts;
         let reals = rows * block.cols + (rows.min(packed_rows) + block.cols) * depths;
         (reals * real_bytes).next_multiple_of(SCRATCH_ALIGNMENT)
     };
+    let fits = |block, depths| cores * scratch_bytes(block, depths) <= plan.scratch_left();
 
-    let smallest = Block { rows: panel.rows / parts, cols: panel.cols };
-    let mut largest = Block { rows: MAX_BLOCK_SIDE / parts, cols: MAX_BLOCK_SIDE };
-    while cores * scratch_bytes(largest) > plan.scratch_left() && largest.rows > smallest.rows {
-        largest = Block {
-            rows: largest.rows - smallest.rows,
-            cols: (largest.rows - smallest.rows) * parts,
-        };
-    }
-    let block = best_block(problem, cores, smallest, largest);
+    // The part of C whose sums fill the vector registers.
+    let panel = Block { rows: panel_vectors * lanes / parts, cols: panel_cols };
+    let depths = (problem.depth() * parts).next_multiple_of(4).min(most_depths);
+    let depths = (4..=depths).rev().step_by(4).find(|&x| fits(panel, x)).unwrap_or(4);
+    let within = |side: usize| Block {
+        rows: (side / parts / panel.rows).max(1) * panel.rows,
+        cols: (side / panel.cols).max(1) * panel.cols,
+    };
+    let largest = (0..=longest_side).rev().step_by(16).map(within).find(|&x| fits(x, depths));
+    let block = best_block(problem, cores, panel, largest.unwrap_or(panel));
 
     let mut kernel = plan
         .kernel(&BLOCKED)
-        .define("LANES", panel.lanes)
-        .define("PANEL_VECTORS", PANEL_VECTORS)
-        .define("PANEL_COLS", panel.cols)
-        .define("PACKED_ROWS", packed_rows);
+        .define("LANES", lanes)
+        .define("PANEL_VECTORS", panel_vectors)
+        .define("PANEL_COLS", panel_cols);
     // Scratch is per work-group, so their number is fixed even where this family is forced on a GPU.
     kernel.groups = Some(cores);
-    let tasks = block.count(problem);
-    plan.with_scratch(cores.min(tasks) * scratch_bytes(block), |plan, scratch| {
-        let blocks = [block.rows, block.cols, depths, scratch_bytes(block) / real_bytes];
-        plan.launch(kernel, tasks, &[problem, &blocks, &scratch]);
+    let (tasks, own_bytes) = (block.count(problem), scratch_bytes(block, depths));
+    plan.with_scratch(cores.min(tasks) * own_bytes, |plan, scratch| {
+        let blocks = [block.rows, block.cols, depths, own_bytes / real_bytes];
+        plan.launch(kernel, tasks, &[problem, &blocks, &packed_rows, &scratch]);
     });
-}
-
-impl Panel {
-    fn new(float_lanes: usize, real_bytes: usize) -> Self {
-        // A CPU with 512-bit vectors also has 32 registers where others may have 16.
-        let (vector_bytes, cols) = match float_lanes {
-            16.. => (64, 8),
-            8.. => (32, 4),
-            _ => (16, 4),
-        };
-        let lanes = (vector_bytes / real_bytes).max(4);
-        Self { lanes, rows: PANEL_VECTORS * lanes, cols }
-    }
 }
 
 impl Block {

@@ -5,7 +5,8 @@ use super::{Problem, nvidia, tiled};
 use crate::error::Result;
 use crate::plan::kernel::source;
 use crate::plan::{Plan, Source};
-use crate::profile::tile_shapes::{TileShape, tile_shapes};
+use crate::profile::tile_shapes::TileShape;
+use crate::profile::tuning::Scope;
 
 static DIRECT: Source = source!("gemm_direct": "gemm/product.cl", "gemm/direct.cl");
 
@@ -41,14 +42,19 @@ pub(super) fn plan(plan: &mut Plan, problem: &Problem) -> Result<()> {
 }
 
 fn choose(plan: &Plan, problem: &Problem) -> Candidate {
-    let direct = direct(plan, problem);
+    let rules = problem.rules(plan);
+    // Tiles for just these sizes were chosen by measuring, which counts for more than an estimate.
+    let direct = direct(plan, problem).filter(|_| rules.iter().all(|x| x.scope == Scope::Any));
     let forced = plan.profile.forced_gemm_variant;
     if let (Some(direct), None) =
         (direct.filter(|direct| direct.seconds() < LAUNCH_SECONDS), forced)
     {
         return direct;
     }
-    let tiled = tile_shapes(&plan.profile, plan.precision).map(|shape| {
+    let chosen = rules.iter().flat_map(|x| &x.choice).map(|x| TileShape::chosen(x, plan.precision));
+    let last_resort =
+        rules.is_empty().then(|| TileShape::last_resort(plan.profile.group_size, plan.precision));
+    let tiled = chosen.chain(last_resort).map(|shape| {
         Candidate::Tiled(shape, Tiling::best(plan, problem, tiled::cost(plan, problem, shape)))
     });
     let nvidia = nvidia::choices(plan, problem).map(Candidate::Nvidia);

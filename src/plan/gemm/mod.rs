@@ -11,6 +11,7 @@ mod tiles;
 
 use super::{Argument, Pass, Plan, Table, level2};
 use crate::error::Result;
+use crate::profile::tuning::{Rule, Subject, Work};
 use crate::settings::Family;
 use crate::types::{Precision, Scalar};
 use crate::view::{Matrix, Memory};
@@ -154,6 +155,11 @@ impl Problem {
 
     fn depth(&self) -> usize {
         self.a.cols
+    }
+
+    fn rules(&self, plan: &Plan) -> Vec<Rule> {
+        let sizes = [self.c.rows, self.c.cols, self.depth(), self.count];
+        plan.profile.rules(Subject { work: Work::Gemm, precision: plan.precision }, sizes)
     }
 
     /// Whether the lines of A and B are made of whole, aligned runs of so many elements.

@@ -98,6 +98,7 @@ fn tiles_keep_within_the_limits_of_small_gpus() {
         let facts = Facts { max_group_size, local_memory_bytes, ..Profile::test_gpu().facts };
         for &precision in Precision::ALL {
             let profile = Profile::new(
+                "",
                 facts,
                 &Settings { forced_gemm_variant: Some(0), ..Settings::default() },
             );
@@ -127,11 +128,12 @@ fn a_large_symmetric_operand_is_written_out_in_panels() {
 fn a_cpu_of_any_size_keeps_its_grid_and_the_scratch_cap() {
     for compute_units in [1, 16, 512] {
         let profile = Profile::new(
+            "",
             Facts { compute_units, ..Profile::test_cpu().facts },
             &Settings::default(),
         );
         for size in [1, 768, 40_961] {
-            let plan = planned(profile, Precision::ComplexDouble, product([size; 3]));
+            let plan = planned(profile.clone(), Precision::ComplexDouble, product([size; 3]));
             assert_eq!(
                 (kernels(&plan), plan.launches[0].groups),
                 (vec!["gemm_blocked"], compute_units)

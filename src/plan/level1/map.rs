@@ -3,6 +3,7 @@
 use super::shortest_span;
 use crate::plan::kernel::source;
 use crate::plan::{Pass, Plan, Source, Table};
+use crate::profile::tuning::Work;
 use crate::types::Scalar;
 use crate::view::Vector;
 
@@ -105,6 +106,10 @@ impl Map {
     }
 
     fn launch(self, plan: &mut Plan) {
+        plan.tuned_for(Work::Axpy, |plan| self.launch_in_spans(plan));
+    }
+
+    fn launch_in_spans(self, plan: &mut Plan) {
         let Self { operation, alpha, beta, x, y, third, batch } = self;
         let span = shortest_span(plan);
         let spans = y.len.div_ceil(span);

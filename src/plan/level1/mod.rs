@@ -12,9 +12,6 @@ use crate::view::Vector;
 static ROTG: Source = source!("level1_rotg": "level1/rotg.cl");
 static ROTMG: Source = source!("level1_rotmg": "level1/rotmg.cl");
 
-/// On a CPU, fewer elements than this are not worth another core's while.
-pub(super) const CPU_SPAN: usize = 1 << 14;
-
 pub fn rotg(plan: &mut Plan, [a, b, cosine, sine]: [Vector; 4]) {
     plan.launch(plan.kernel(&ROTG).with_group_size(1), 1, &[&a, &b, &cosine, &sine]);
 }
@@ -32,6 +29,6 @@ pub(super) fn pack(precision: Precision) -> usize {
 fn shortest_span(plan: &Plan) -> usize {
     match plan.profile.family {
         Family::Gpu => plan.profile.group_size * pack(plan.precision),
-        Family::Cpu => CPU_SPAN,
+        Family::Cpu => plan.profile.span,
     }
 }

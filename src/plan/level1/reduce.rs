@@ -3,6 +3,7 @@
 use super::shortest_span;
 use crate::plan::kernel::source;
 use crate::plan::{Plan, Source};
+use crate::profile::tuning::Work;
 use crate::view::Vector;
 
 static SUM: Source = source!("level1_sum":
@@ -56,16 +57,22 @@ fn reduce(
     [x, y]: [Vector; 2],
     result: Vector,
 ) {
-    let kernel = plan.kernel(source);
-    let span = x.len.div_ceil(MAX_TASKS).next_multiple_of(shortest_span(plan));
-    let tasks = x.len.div_ceil(span);
-    if tasks == 1 {
-        // The result stands in for the scratch that is not needed.
-        return plan.launch(kernel, 1, &[&kind, &span, &x, &y, &result, &result.memory, &0, &0]);
-    }
-    plan.with_scratch(tasks * TALLY_BYTES, |plan, partials| {
-        plan.launch(kernel.clone(), tasks, &[&kind, &span, &x, &y, &result, &partials, &0]);
-        plan.launch(kernel, 1, &[&kind, &0, &x, &y, &result, &partials, &tasks]);
+    plan.tuned_for(Work::Dot, |plan| {
+        let kernel = plan.kernel(source);
+        let span = x.len.div_ceil(MAX_TASKS).next_multiple_of(shortest_span(plan));
+        let tasks = x.len.div_ceil(span);
+        if tasks == 1 {
+            // The result stands in for the scratch that is not needed.
+            return plan.launch(
+                kernel,
+                1,
+                &[&kind, &span, &x, &y, &result, &result.memory, &0, &0],
+            );
+        }
+        plan.with_scratch(tasks * TALLY_BYTES, |plan, partials| {
+            plan.launch(kernel.clone(), tasks, &[&kind, &span, &x, &y, &result, &partials, &0]);
+            plan.launch(kernel, 1, &[&kind, &0, &x, &y, &result, &partials, &tasks]);
+        });
     });
 }
 

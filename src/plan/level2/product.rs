@@ -7,6 +7,7 @@ use super::tiling::{CPU_BLOCK_ROWS, Tiling};
 use crate::plan::kernel::source;
 use crate::plan::level1::map;
 use crate::plan::{Kernel, Pass, Plan, Source};
+use crate::profile::tuning::Work;
 use crate::settings::Family;
 use crate::types::Scalar;
 use crate::view::{Matrix, Packing, Vector};
@@ -46,6 +47,10 @@ pub(super) struct Product {
 
 impl Product {
     pub fn add_to(&self, plan: &mut Plan) {
+        plan.tuned_for(Work::Gemv, |plan| self.launch_in_slices(plan));
+    }
+
+    fn launch_in_slices(&self, plan: &mut Plan) {
         let (kernel, tiling) = self.choose(plan);
         if tiling.slices == 1 {
             // y stands in for the scratch that is not needed.

@@ -1,7 +1,7 @@
 //! How a product of a matrix and a vector is cut into tasks.
 
 use crate::plan::Plan;
-use crate::plan::level1::{CPU_SPAN, pack};
+use crate::plan::level1::pack;
 use crate::types::Precision;
 
 /// A CPU core keeps the sums of this many rows in its fastest cache.
@@ -96,7 +96,7 @@ impl Tiling {
     /// For a CPU. The rows of a matrix that is not dense differ in length, so a core takes several
     /// blocks of them.
     pub fn by_lines(plan: &Plan, rows: usize, cols: usize, width: usize, is_dense: bool) -> Self {
-        let worthwhile = rows.saturating_mul(width).div_ceil(CPU_SPAN);
+        let worthwhile = rows.saturating_mul(width).div_ceil(plan.profile.span);
         let cores = plan.profile.facts.compute_units.min(worthwhile);
         let share = rows.div_ceil(if is_dense { cores } else { 4 * cores });
         let block_rows = share.next_multiple_of(4 * pack(plan.precision)).min(CPU_BLOCK_ROWS);

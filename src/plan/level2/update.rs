@@ -2,8 +2,9 @@
 
 use super::lines_are_columns;
 use crate::plan::kernel::source;
-use crate::plan::level1::{CPU_SPAN, pack};
+use crate::plan::level1::pack;
 use crate::plan::{Plan, Source};
+use crate::profile::tuning::Work;
 use crate::settings::Family;
 use crate::types::Scalar;
 use crate::view::{Matrix, Vector};
@@ -45,12 +46,15 @@ pub fn update(plan: &mut Plan, a: Matrix, one: Term, other: Option<Term>) {
     } else {
         (a.transpose(), one.transpose(), other.transpose())
     };
+    plan.tuned_for(Work::Ger, |plan| update_columns(plan, a, one, other));
+}
 
+fn update_columns(plan: &mut Plan, a: Matrix, one: Term, other: Term) {
     let (group_size, pack) = (plan.profile.group_size, pack(plan.precision));
     let team = a.rows.div_ceil(pack).next_power_of_two().min(LARGEST_TEAM).min(group_size);
     let (block_rows, block_cols) = match plan.profile.family {
         Family::Gpu => (team * pack, group_size / team),
-        Family::Cpu => (CPU_SPAN, CPU_SPAN.div_ceil(a.rows)),
+        Family::Cpu => (plan.profile.span, plan.profile.span.div_ceil(a.rows)),
     };
     let blocks_down = a.rows.div_ceil(block_rows);
     let tiling = [team, block_rows, block_cols, blocks_down];

@@ -52,7 +52,7 @@ mod tests {
         let c = b.triangle(Triangle::Upper, Mirror::Symmetric);
         for profile in [Profile::test_gpu(), Profile::test_cpu()] {
             for precision in [Precision::Half, Precision::ComplexDouble] {
-                let mut plan = Plan::new(profile, precision);
+                let mut plan = Plan::new(profile.clone(), precision);
                 multiply(&mut plan, Triangular { alpha, a, b }).unwrap();
                 rank_2k(&mut plan, RankUpdate { alpha, beta: alpha, c }, b, b).unwrap();
                 assert!((MAX_SCRATCH_BYTES / 4..=MAX_SCRATCH_BYTES).contains(&plan.scratch_bytes));

@@ -13,3 +13,4 @@ mod kernels;
 mod management;
 mod memory;
 mod threads;
+mod tuning;

@@ -8,7 +8,7 @@ use crate::view::{Matrix, Memory};
 
 fn gpu(capability: usize, settings: Settings) -> Profile {
     let facts = Facts { nvidia_capability: Some(capability), ..Profile::test_gpu().facts };
-    Profile::new(facts, &settings)
+    Profile::new("", facts, &settings)
 }
 
 /// The plan for a product of 4096 cubed whose operands start at `offset`.
@@ -19,8 +19,8 @@ fn large_plan(profile: Profile, precision: Precision, offset: usize) -> Plan {
     plan
 }
 
-fn first_kernel(profile: Profile, precision: Precision) -> &'static str {
-    large_plan(profile, precision, 0).launches[0].kernel.source.name
+fn first_kernel(profile: &Profile, precision: Precision) -> &'static str {
+    large_plan(profile.clone(), precision, 0).launches[0].kernel.source.name
 }
 
 #[test]
@@ -33,16 +33,16 @@ fn each_generation_gets_the_instructions_that_it_has() {
         (120, "nvidia_mma_half", "gemm_tiled"),
     ] {
         let profile = gpu(capability, Settings::default());
-        assert_eq!([Half, Double].map(|p| first_kernel(profile, p)), [half, double]);
+        assert_eq!([Half, Double].map(|p| first_kernel(&profile, p)), [half, double]);
     }
 }
 
 #[test]
 fn single_precision_is_split_only_on_request() {
     let split = || Settings { sgemm: Sgemm::Split, ..Settings::default() };
-    assert_eq!(first_kernel(gpu(90, split()), Single), "nvidia_wgmma_split");
-    assert!(!first_kernel(gpu(89, split()), Single).contains("split"));
-    assert!(!first_kernel(gpu(90, Settings::default()), Single).contains("split"));
+    assert_eq!(first_kernel(&gpu(90, split()), Single), "nvidia_wgmma_split");
+    assert!(!first_kernel(&gpu(89, split()), Single).contains("split"));
+    assert!(!first_kernel(&gpu(90, Settings::default()), Single).contains("split"));
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn vendor_kernels_can_be_switched_off() {
     let settings = Settings { portable_only: true, sgemm: Sgemm::Split, ..Settings::default() };
     let profile = gpu(90, settings);
     for precision in [Half, Single, Double, ComplexDouble] {
-        assert_eq!(first_kernel(profile, precision), "gemm_tiled");
+        assert_eq!(first_kernel(&profile, precision), "gemm_tiled");
     }
 }
 
@@ -66,8 +66,8 @@ fn copies_are_no_wider_than_the_alignment() {
 fn kernels_are_given_up_in_two_steps() {
     let mut profile = gpu(90, Settings::default());
     for next in ["nvidia_wgmma_half", "gemm_tiled"] {
-        assert!(profile.give_up(first_kernel(profile, Half)));
-        assert_eq!(first_kernel(profile, Half), next);
+        assert!(profile.give_up(first_kernel(&profile, Half)));
+        assert_eq!(first_kernel(&profile, Half), next);
     }
     assert!(!profile.give_up("gemm_tiled"));
 }

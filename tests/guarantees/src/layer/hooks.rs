@@ -168,6 +168,10 @@ hooks! {
         queue: Handle, buffer: Handle, blocks: u32, offset: usize, size: usize, to: *mut c_void,
         count: u32, waits: *const Handle, event: *mut Handle
     ) -> i32 = on([Queue.of(queue), Buffer.of(buffer)]).enqueues(event);
+    fn clEnqueueWriteBuffer(
+        queue: Handle, buffer: Handle, blocks: u32, offset: usize, size: usize, from: *const c_void,
+        count: u32, waits: *const Handle, event: *mut Handle
+    ) -> i32 = on([Queue.of(queue), Buffer.of(buffer)]).enqueues(event);
 
     fn clWaitForEvents(count: u32, events: *const Handle) -> i32 = on(list(Event, count, events));
     fn clFlush(queue: Handle) -> i32 = on([Queue.of(queue)]);

@@ -1,0 +1,32 @@
+//! Spreads compiles over the cores.
+
+use std::thread;
+
+use parking_lot::Mutex;
+
+use crate::error::Result;
+
+pub fn cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// No job is begun after one has failed.
+pub fn on_all_cores<T: Send>(jobs: Vec<T>, work: impl Fn(T) -> Result<()> + Sync) -> Result<()> {
+    let threads = cores().min(jobs.len());
+    let waiting = Mutex::new(jobs);
+    let work_on = || {
+        let result = std::iter::from_fn(|| waiting.lock().pop()).try_for_each(&work);
+        result.inspect_err(|_| waiting.lock().clear())
+    };
+    thread::scope(|scope| {
+        // Compilers recurse deeply. A thread that cannot start leaves its share to the others.
+        let spawn =
+            |_| thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, work_on).ok();
+        let others: Vec<_> = (1..threads).filter_map(spawn).collect();
+        let own = work_on();
+        let joined = others
+            .into_iter()
+            .map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        joined.fold(own, Result::and)
+    })
+}

@@ -1,0 +1,60 @@
+//! A queue of our own, on which the tuner may wait.
+
+use std::ops::Deref;
+use std::ptr::{null, null_mut};
+
+use opencl3::command_queue::{create_command_queue, finish, release_command_queue};
+use opencl3::types::CL_BLOCKING;
+
+use super::{Buffer, Context, Device, Owned, Queue, failed, owned, succeeded};
+use crate::error::Result;
+
+owned!(CommandQueue, release_command_queue);
+
+pub struct OwnQueue {
+    borrowed: Queue,
+    owner: CommandQueue,
+}
+
+impl OwnQueue {
+    pub fn new(context: &Context, device: &Device) -> Result<Self> {
+        // SAFETY: a new queue comes with one reference, which is kept as long as the borrow.
+        unsafe {
+            let raw = create_command_queue(context.raw(), device.raw(), 0);
+            let owner = CommandQueue(Owned::new(raw.map_err(failed("clCreateCommandQueue"))?));
+            Ok(Self { borrowed: Queue::borrow(owner.0.raw)?, owner })
+        }
+    }
+
+    pub fn write(&self, buffer: &Buffer, bytes: &[u8]) -> Result<()> {
+        let (queue, buffer, from) = (self.owner.0.raw, buffer.raw(), bytes.as_ptr().cast());
+        // SAFETY: the call blocks until it has read `bytes`.
+        succeeded("clEnqueueWriteBuffer", unsafe {
+            use opencl_sys::clEnqueueWriteBuffer as write;
+            write(queue, buffer, CL_BLOCKING, 0, bytes.len(), from, 0, null(), null_mut())
+        })
+    }
+
+    pub fn read(&self, buffer: &Buffer, length: usize) -> Result<Vec<u8>> {
+        let mut bytes = vec![0u8; length];
+        let (queue, buffer, to) = (self.owner.0.raw, buffer.raw(), bytes.as_mut_ptr().cast());
+        // SAFETY: the call blocks until it has filled `bytes`.
+        succeeded("clEnqueueReadBuffer", unsafe {
+            use opencl_sys::clEnqueueReadBuffer as read;
+            read(queue, buffer, CL_BLOCKING, 0, length, to, 0, null(), null_mut())
+        })?;
+        Ok(bytes)
+    }
+
+    pub fn finish(&self) -> Result<()> {
+        finish(self.owner.0.raw).map_err(failed("clFinish"))
+    }
+}
+
+impl Deref for OwnQueue {
+    type Target = Queue;
+
+    fn deref(&self) -> &Queue {
+        &self.borrowed
+    }
+}

@@ -1,0 +1,38 @@
+//! What the `oxblast` command needs beyond the API. It may change in any release.
+
+use opencl3::device::Device;
+
+use crate::api::retain_device;
+pub use crate::cache::DiskCache;
+use crate::error::Result;
+use crate::plan::Plan;
+pub use crate::profile::Profile;
+pub use crate::profile::tuning::{
+    Choice, Class, Kind, Problem, Rule, Scope, Subject, Work, folder,
+};
+pub use crate::settings::{Family, Settings};
+pub use crate::tune::{Case, Observer, Outcome, Rejection, Request, Sample};
+use crate::types::Precision;
+use crate::view::Memory;
+
+pub fn profile_of(device: &Device) -> Result<Profile> {
+    let device = retain_device(device)?;
+    Ok(Profile::new(&device.name()?, device.facts()?, &Settings::from_environment()?))
+}
+
+/// The kernel that a large GEMM gets, with its build options.
+pub fn large_gemm_kernel(profile: &Profile, precision: Precision) -> Result<String> {
+    let mut plan = Plan::new(profile.clone(), precision);
+    let sample = Sample { sizes: [4096, 4096, 4096, 1], transposed: [false; 2] };
+    sample.plan(&mut plan, Work::Gemm, [Memory::Caller(0); 3])?;
+    let longest = plan.launches.iter().rev().max_by_key(|launch| launch.kernel.defines.len());
+    Ok(longest.expect("a product has work").kernel.to_string())
+}
+
+pub fn fill_cache(device: &Device, progress: &(dyn Fn(usize) + Sync)) -> Result<()> {
+    crate::cache::fill(retain_device(device)?, progress)
+}
+
+pub fn tune(device: &Device, request: &Request, observer: &mut dyn Observer) -> Result<()> {
+    crate::tune::tune(&retain_device(device)?, request, observer)
+}

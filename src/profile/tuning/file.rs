@@ -1,0 +1,164 @@
+//! The format of tuning files and built-in profiles, which docs/tuning.md describes.
+
+use std::fmt::Display;
+
+use super::rule::whole_number;
+use super::{Rule, text};
+
+const FORMAT: usize = 1;
+pub const MAX_BYTES: usize = 256 << 10;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{file}{}: {cause}", line.map(|line| format!(":{line}")).unwrap_or_default())]
+pub struct Problem {
+    pub file: String,
+    /// `None` if the file could not be read or written at all.
+    pub line: Option<usize>,
+    pub cause: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TuningFile {
+    pub name: String,
+    /// The names of the devices that it is for, in which `*` stands for any text.
+    pub device: Option<String>,
+    /// The narrowest vectors of the CPUs that it is for.
+    vector_bits: Option<usize>,
+    pub rules: Vec<Rule>,
+    /// The line of each rule.
+    pub lines: Vec<usize>,
+    format: Option<usize>,
+}
+
+impl TuningFile {
+    pub fn parse(name: impl Display, bytes: &[u8]) -> Result<Self, Problem> {
+        let problem = |line, cause| Problem { file: name.to_string(), line: Some(line), cause };
+        let text = text::decode(&bytes[..bytes.len().min(MAX_BYTES)]);
+        if bytes.len() > MAX_BYTES {
+            let cause = format!("the file goes on past its limit of {} KiB", MAX_BYTES >> 10);
+            return Err(problem(text::lines(&text).count(), cause));
+        }
+        let mut file = Self { name: name.to_string(), ..Self::default() };
+        for (number, line) in (1..).zip(text::lines(&text)) {
+            file.take(number, text::content(line)).map_err(|cause| problem(number, cause))?;
+        }
+        file.require_format().map_err(|cause| problem(1, cause))?;
+        Ok(file)
+    }
+
+    /// The text of a file without rules, for one device.
+    pub fn blank(device_name: &str) -> String {
+        format!(
+            "# Parameters that `oxblast tune` found. You may edit them, and `oxblast info` checks them.\n\
+             format = {FORMAT}\ndevice = {}\n\n",
+            pattern_of(device_name)
+        )
+    }
+
+    pub fn is_for(&self, device_name: &str, vector_bits: usize) -> bool {
+        self.vector_bits.is_none_or(|least| least <= vector_bits)
+            && self.device.as_ref().is_none_or(|device| matches(device, &text::plain(device_name)))
+    }
+
+    pub fn is_only_for(&self, device_name: &str) -> bool {
+        self.vector_bits.is_none() && self.device == Some(text::plain(&pattern_of(device_name)))
+    }
+
+    /// Of two files for one device, that with the greater wins.
+    pub fn specificity(&self) -> impl Ord + use<> {
+        let device = self.device.as_ref();
+        (
+            device.map(|device| (device.replace('*', "").len(), !device.contains('*'))),
+            self.vector_bits,
+        )
+    }
+
+    fn take(&mut self, number: usize, line: &str) -> Result<(), String> {
+        if line.is_empty() {
+            return Ok(());
+        }
+        let setting = line.split_once('=').filter(|(name, _)| !name.contains(':'));
+        let setting = setting.map(|(name, value)| {
+            (text::plain(name), text::plain(value.trim().trim_matches(['"', '\'', '“', '”'])))
+        });
+        // What a line means depends on the format, so that comes first.
+        if setting.as_ref().is_none_or(|(name, _)| name != "format") {
+            self.require_format()?;
+        }
+        match setting {
+            Some((name, value)) => self.set(&name, value),
+            None => self.add(number, line.parse()?),
+        }
+    }
+
+    fn set(&mut self, name: &str, value: String) -> Result<(), String> {
+        let was_set = match name {
+            "format" if whole_number(name, &value)? != FORMAT => {
+                return Err(format!("format is {value}, and this oxblast reads only {FORMAT}"));
+            }
+            "format" => self.format.replace(FORMAT).is_some(),
+            "device" if value.is_empty() => return Err("device is empty".into()),
+            "device" => self.device.replace(value).is_some(),
+            "vector_bits" => self.vector_bits.replace(whole_number(name, &value)?).is_some(),
+            _ => {
+                return Err(format!(
+                    "{name:?} is not format, device or vector_bits, and a rule has a colon after \
+                     its routine and class"
+                ));
+            }
+        };
+        if was_set { Err(format!("{name} is given twice")) } else { Ok(()) }
+    }
+
+    fn add(&mut self, number: usize, rule: Rule) -> Result<(), String> {
+        if let Some(earlier) = self.rules.iter().position(|earlier| earlier.clashes_with(&rule)) {
+            return Err(format!("line {} is already for these calls", self.lines[earlier]));
+        }
+        self.rules.push(rule);
+        self.lines.push(number);
+        Ok(())
+    }
+
+    fn require_format(&self) -> Result<(), String> {
+        self.format.map(drop).ok_or_else(|| format!("the file must start with `format = {FORMAT}`"))
+    }
+}
+
+/// `text` with `rule` in the place of those for the same calls, which become comments.
+pub fn with_rule(text: &str, rule: &Rule) -> String {
+    let is_replaced = |line: &str| {
+        let family = |rule: &Rule| rule.choice.map(|choice| choice.kind().family());
+        text::content(line).parse().is_ok_and(|old: Rule| {
+            old.clashes_with(rule)
+                || old.is_for_the_same_calls(rule) && family(&old) == family(rule)
+        })
+    };
+    let mut lines: Vec<String> = Vec::new();
+    let mut place = None;
+    for line in text::lines(text) {
+        if is_replaced(line) {
+            lines.push(format!("# {line}"));
+            place = Some(lines.len());
+        } else {
+            lines.push(line.into());
+        }
+    }
+    lines.insert(place.unwrap_or(lines.len()), rule.to_string());
+    let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    lines.join(line_end) + line_end
+}
+
+/// A name as it can stand in a file, whatever the driver has put into it.
+fn pattern_of(device_name: &str) -> String {
+    let name = device_name.split_whitespace().collect::<Vec<_>>().join(" ");
+    let pattern = name.replace(|x: char| x.is_control() || "#\"'“”".contains(x), "*");
+    if pattern.is_empty() { "*".into() } else { pattern }
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    let mut parts = pattern.split('*');
+    let Some(rest) = parts.next().and_then(|first| name.strip_prefix(first)) else { return false };
+    let Some(last) = parts.next_back() else { return rest.is_empty() };
+    let rest = parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1));
+    rest.is_some_and(|rest| rest.ends_with(last))
+}

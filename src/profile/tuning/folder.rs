@@ -1,0 +1,89 @@
+//! The user's tuning files.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use super::file::{MAX_BYTES, with_rule};
+use super::{Problem, Rule, TuningFile, text};
+
+const EXTENSION: &str = "txt";
+
+/// Each file by its name. A folder that is not there has none.
+pub fn read_all(folder: &Path) -> Vec<Result<TuningFile, Problem>> {
+    match paths(folder) {
+        Ok(paths) => paths.iter().map(|path| read(path).map(|(file, _)| file)).collect(),
+        Err(problem) => vec![Err(problem)],
+    }
+}
+
+/// Adds `rule` to the device's own file, and returns its path. The rest of the file stays.
+pub fn save(folder: &Path, device_name: &str, rule: &Rule) -> Result<PathBuf, Problem> {
+    let mut own = None;
+    for path in paths(folder)? {
+        let (file, bytes) = read(&path)?;
+        own = own.or(file.is_only_for(device_name).then(|| (path, text::decode(&bytes))));
+    }
+    let (path, old) =
+        own.unwrap_or_else(|| (unused_path(folder, device_name), TuningFile::blank(device_name)));
+    let new = with_rule(&old, rule);
+    TuningFile::parse(path.display(), new.as_bytes())?;
+    let written = fs::create_dir_all(folder).and_then(|()| replace(&path, &new));
+    written.map_err(|error| failure(&path, "write", &error))?;
+    Ok(path)
+}
+
+fn paths(folder: &Path) -> Result<Vec<PathBuf>, Problem> {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries.map_err(|error| failure(folder, "list", &error))?,
+    };
+    // Editors and macOS leave hidden files beside the real ones.
+    let visible = entries.flatten().filter(|x| !x.file_name().to_string_lossy().starts_with('.'));
+    let is_ours = |path: &PathBuf| {
+        path.extension().is_some_and(|x| x.eq_ignore_ascii_case(EXTENSION)) && path.is_file()
+    };
+    let mut paths: Vec<_> = visible.map(|entry| entry.path()).filter(is_ours).collect();
+    paths.sort();
+    Ok(paths)
+}
+
+fn read(path: &Path) -> Result<(TuningFile, Vec<u8>), Problem> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|x| x.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
+    read.map_err(|error| failure(path, "read", &error))?;
+    Ok((TuningFile::parse(path.display(), &bytes)?, bytes))
+}
+
+fn unused_path(folder: &Path, device_name: &str) -> PathBuf {
+    let words = device_name.split(|x: char| !x.is_ascii_alphanumeric()).filter(|x| !x.is_empty());
+    let mut stem = words.collect::<Vec<_>>().join("-").to_lowercase();
+    stem.truncate(100);
+    let path = |stem: &str| folder.join(format!("{stem}.{EXTENSION}"));
+    while stem.is_empty() || path(&stem).symlink_metadata().is_ok() {
+        stem.push('_');
+    }
+    path(&stem)
+}
+
+/// Readers see the old text or the new, and a link stays a link.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+    let temporary = path.with_extension(format!("{}.new", std::process::id()));
+    let write = || {
+        let mut file = File::create(&temporary)?;
+        if let Ok(old) = fs::metadata(&path) {
+            file.set_permissions(old.permissions())?;
+        }
+        file.write_all(text.as_bytes())?;
+        file.sync_all()
+    };
+    write().and_then(|()| fs::rename(&temporary, &path)).inspect_err(|_| {
+        let _ = fs::remove_file(&temporary);
+    })
+}
+
+fn failure(path: &Path, verb: &str, error: &io::Error) -> Problem {
+    let cause = format!("cannot {verb} it: {error}");
+    Problem { file: path.display().to_string(), line: None, cause }
+}

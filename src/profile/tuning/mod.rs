@@ -1,0 +1,119 @@
+//! Which parameters a call gets: those of `OverrideParameters`, of the user's tuning files, or of
+//! the built-in profiles, in that order.
+
+mod file;
+pub mod folder;
+mod parameters;
+mod rule;
+mod scope;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use std::cmp::Reverse;
+use std::fmt::{self, Debug, Formatter};
+use std::path::Path;
+use std::sync::Arc;
+
+pub use file::{Problem, TuningFile};
+use once_cell::sync::Lazy;
+pub use parameters::{Choice, Kind};
+pub use rule::{Rule, Subject, Work};
+pub use scope::{Class, Scope, Sizes};
+
+use crate::log::trace;
+
+static BUILT_IN: Lazy<Vec<TuningFile>> = Lazy::new(|| {
+    let files = include!(concat!(env!("OUT_DIR"), "/profiles.rs"));
+    let parse = |(name, bytes)| TuningFile::parse(name, bytes).unwrap_or_else(|x| panic!("{x}"));
+    files.map(parse).into()
+});
+
+#[derive(Clone, PartialEq)]
+pub struct Tuning {
+    overrides: Option<Arc<[Rule]>>,
+    pub files: Arc<Files>,
+    /// Leaves only the profiles that are for every device.
+    is_distrusted: bool,
+}
+
+/// Those that are for one device, the most specific first.
+#[derive(PartialEq)]
+pub struct Files {
+    pub users: Vec<TuningFile>,
+    pub built_in: Vec<TuningFile>,
+}
+
+impl Tuning {
+    /// A wrong file in `folder` is passed over, whole.
+    pub fn load(device_name: &str, vector_bits: usize, folder: Option<&Path>) -> Self {
+        let users = folder.map(folder::read_all).unwrap_or_default().into_iter();
+        let users = users.flat_map(|file| file.inspect_err(|x| trace!("passing over {x}")));
+        Self::new(device_name, vector_bits, users.collect())
+    }
+
+    fn new(device_name: &str, vector_bits: usize, users: Vec<TuningFile>) -> Self {
+        let for_device = |mut files: Vec<TuningFile>| {
+            files.retain(|file| file.is_for(device_name, vector_bits));
+            files.sort_by_key(|file| Reverse(file.specificity()));
+            files
+        };
+        let files = Files { users: for_device(users), built_in: for_device(BUILT_IN.clone()) };
+        Self { overrides: None, files: Arc::new(files), is_distrusted: false }
+    }
+
+    pub fn set_overrides(&mut self, overrides: Option<Arc<[Rule]>>) {
+        if overrides != self.overrides {
+            (self.overrides, self.is_distrusted) = (overrides, false);
+        }
+    }
+
+    /// With `rule` as the only override.
+    pub fn trying(&self, rule: Option<Rule>) -> Self {
+        let mut tuning = self.clone();
+        tuning.set_overrides(rule.map(|rule| [rule].into()));
+        tuning
+    }
+
+    /// After a failed build. Tells whether there is anything to distrust.
+    pub fn distrust(&mut self) -> bool {
+        let Files { users, built_in } = &*self.files;
+        self.is_distrusted = self.overrides.is_some()
+            || !users.is_empty()
+            || built_in.iter().any(|file| file.device.is_some());
+        self.is_distrusted
+    }
+
+    /// The rules of the narrowest scope, in the first source that has any for this call.
+    pub fn rules(
+        &self,
+        subject: Subject,
+        sizes: Sizes,
+        fits: impl Fn(&Choice) -> bool,
+    ) -> Vec<Rule> {
+        let narrowest = |rules: &[Rule]| {
+            let usable = rules
+                .iter()
+                .filter(|rule| rule.subject == subject && rule.choice.as_ref().is_none_or(&fits));
+            let near = usable.clone().filter_map(|x| Some((x.scope, x.scope.distance(sizes)?)));
+            let (scope, _) = near.min_by(|(_, x), (_, y)| x.total_cmp(y))?;
+            Some(usable.filter(|rule| rule.scope == scope).copied().collect::<Vec<_>>())
+        };
+        let has_choices = |rules: &Vec<Rule>| rules.iter().all(|rule| rule.choice.is_some());
+        let Files { users, built_in } = &*self.files;
+        let own = self.overrides.as_deref().into_iter().chain(users.iter().map(|x| &*x.rules));
+        let built_in = built_in.iter().filter(|x| x.device.is_none() || !self.is_distrusted);
+        own.filter(|_| !self.is_distrusted)
+            .find_map(narrowest)
+            .filter(has_choices)
+            .or_else(|| built_in.filter_map(|file| narrowest(&file.rules)).find(has_choices))
+            .unwrap_or_default()
+    }
+}
+
+impl Debug for Tuning {
+    fn fmt(&self, formatter: &mut Formatter) -> fmt::Result {
+        let files = self.files.users.iter().chain(&self.files.built_in);
+        formatter.debug_list().entries(files.map(|file| &file.name)).finish()
+    }
+}

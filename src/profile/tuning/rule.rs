@@ -1,0 +1,139 @@
+//! One line of a tuning file: which calls it is for, and their parameters.
+
+use std::fmt::{self, Display, Formatter};
+use std::str::FromStr;
+
+use super::{Choice, Kind, Scope};
+use crate::types::Precision;
+
+/// Each stands for all the routines that share its kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Work {
+    Gemm,
+    Axpy,
+    Dot,
+    Gemv,
+    Ger,
+    Omatcopy,
+}
+
+impl Work {
+    const ALL: [Self; 6] =
+        [Self::Gemm, Self::Axpy, Self::Dot, Self::Gemv, Self::Ger, Self::Omatcopy];
+
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    /// For the GPU family, and for the CPU family.
+    pub fn kinds(self) -> [Kind; 2] {
+        match self {
+            Self::Gemm => [Kind::Tiles, Kind::Blocks],
+            _ => [Kind::Groups, Kind::Spans],
+        }
+    }
+}
+
+const LETTERS: [(char, Precision); 5] = [
+    ('s', Precision::Single),
+    ('d', Precision::Double),
+    ('c', Precision::ComplexSingle),
+    ('z', Precision::ComplexDouble),
+    ('h', Precision::Half),
+];
+
+/// Work in one precision, such as `sgemm`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Subject {
+    pub work: Work,
+    pub precision: Precision,
+}
+
+impl Subject {
+    /// From text such as `tile_m=64 tile_n=64`, in any letter case and with any spaces.
+    pub fn choice(self, text: &str) -> Result<Choice, String> {
+        let spaced = text.to_lowercase().replace('=', " = ").replace([',', ';'], " ");
+        let words: Vec<&str> = spaced.split_whitespace().collect();
+        let pairs = words.chunks(3).map(|words| match *words {
+            [name, "=", value] => Ok((name, whole_number(name, value)?)),
+            _ => Err(format!("{:?} is not of the form name=number", words.join(" "))),
+        });
+        let given: Vec<_> = pairs.collect::<Result<_, String>>()?;
+        Choice::new(self.work.kinds(), self.precision, &given)
+    }
+}
+
+pub fn whole_number(name: &str, value: &str) -> Result<usize, String> {
+    value.parse().map_err(|_| format!("{name} is {value:?}, and must be a whole number"))
+}
+
+impl Display for Subject {
+    fn fmt(&self, formatter: &mut Formatter) -> fmt::Result {
+        let letter = LETTERS.iter().find(|(_, precision)| *precision == self.precision);
+        write!(formatter, "{}{}", letter.ok_or(fmt::Error)?.0, self.work.name())
+    }
+}
+
+impl FromStr for Subject {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let found = LETTERS.iter().find_map(|&(letter, precision)| {
+            let name = text.strip_prefix(letter)?;
+            Some(Self { work: Work::ALL.into_iter().find(|work| work.name() == name)?, precision })
+        });
+        found.ok_or_else(|| {
+            let names = Work::ALL.map(Work::name).join(", ");
+            format!("{text:?} is not s, d, c, z or h before one of {names}")
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rule {
+    pub subject: Subject,
+    pub scope: Scope,
+    /// `None` hands its scope back to the built-in profiles.
+    pub choice: Option<Choice>,
+}
+
+impl Rule {
+    pub fn is_for_the_same_calls(&self, other: &Self) -> bool {
+        (self.subject, self.scope) == (other.subject, other.scope)
+    }
+
+    /// Only tiles come with estimates, by which the planner can pick among several.
+    pub fn clashes_with(&self, other: &Self) -> bool {
+        let kinds = [self, other].map(|rule| rule.choice.map(|choice| choice.kind()));
+        self.is_for_the_same_calls(other)
+            && match kinds {
+                [Some(own), Some(others)] => own == others && own != Kind::Tiles,
+                _ => true,
+            }
+    }
+}
+
+impl Display for Rule {
+    fn fmt(&self, formatter: &mut Formatter) -> fmt::Result {
+        let calls = format!("{} {}", self.subject, self.scope);
+        let choice = self.choice.map_or("default".into(), |choice| choice.to_string());
+        write!(formatter, "{}: {choice}", calls.trim_end())
+    }
+}
+
+impl FromStr for Rule {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.to_lowercase();
+        let (calls, choice) = text.split_once(':').ok_or("a colon must follow the routine")?;
+        let mut words = calls.split_whitespace();
+        let subject: Subject = words.next().unwrap_or_default().parse()?;
+        let scope = words.collect::<String>().parse()?;
+        if subject.work != Work::Gemm && scope != Scope::Any {
+            return Err(format!("{subject} takes no class or sizes"));
+        }
+        let choice = (choice.trim() != "default").then(|| subject.choice(choice)).transpose()?;
+        Ok(Self { subject, scope, choice })
+    }
+}

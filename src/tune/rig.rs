@@ -1,0 +1,141 @@
+//! Runs samples in a context of its own, so that a kernel that faults cannot spoil the caller's.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use half::f16;
+
+use super::Sample;
+use crate::cache::{ReadyProgram, Station, on_all_cores};
+use crate::cl::{Buffer, Context, Device, OwnQueue};
+use crate::error::{Error, Result};
+use crate::plan::{Kernel, Plan};
+use crate::profile::tuning::{Rule, Subject};
+use crate::types::{Precision, Scalar};
+use crate::view::Memory;
+use crate::{call, launch};
+
+/// For each operand of a sample. The host holds three copies of C.
+const MAX_BUFFER_BYTES: usize = 1 << 30;
+
+pub struct Rig {
+    queue: OwnQueue,
+    pub station: Station,
+    subject: Subject,
+}
+
+/// A sample's buffers.
+pub struct Operands {
+    sample: Sample,
+    buffers: [Buffer; 3],
+    first_c: Vec<u8>,
+}
+
+/// One way to do a sample, ready to run.
+pub struct Contender {
+    pub plan: Plan,
+    programs: Vec<Arc<ReadyProgram>>,
+}
+
+impl Contender {
+    pub fn does_the_same(&self, plan: &Plan) -> bool {
+        self.plan.launches == plan.launches
+    }
+}
+
+impl Rig {
+    pub fn new(device: &Device, subject: Subject) -> Result<Self> {
+        let station = Station::new(Context::new(device)?, device.try_clone()?)?;
+        call::require_precision(&station.profile(), subject.precision)?;
+        Ok(Self { queue: OwnQueue::new(&station.context, device)?, station, subject })
+    }
+
+    pub fn operands(&self, sample: Sample) -> Result<Operands> {
+        let filled = |operand: usize| {
+            let [rows, cols] = sample.dimensions(self.subject.work)[operand];
+            let count = rows.saturating_mul(cols).saturating_mul(sample.sizes[3]);
+            let bytes = small_integers(count, self.subject.precision, operand as u64)?;
+            let buffer = self.station.context.allocate(bytes.len())?;
+            self.queue.write(&buffer, &bytes).map(|()| (buffer, bytes))
+        };
+        let (a, b, (c, first_c)) = (filled(0)?.0, filled(1)?.0, filled(2)?);
+        Ok(Operands { sample, buffers: [a, b, c], first_c })
+    }
+
+    /// The plan with `rule` in front of all others, or else the one that the files give.
+    pub fn plan(&self, operands: &Operands, rule: Option<Rule>) -> Result<Plan> {
+        let mut plan = Plan::new(self.station.profile(), self.subject.precision);
+        self.add_to(&mut plan, operands, rule).map(|()| plan)
+    }
+
+    /// Builds what `plans` need, all at once. `build` reports the failures.
+    pub fn compile(&self, plans: &[Plan]) {
+        let mut kernels: Vec<&Kernel> = Vec::new();
+        for launch in plans.iter().flat_map(|plan| &plan.launches) {
+            if !kernels.contains(&&launch.kernel) {
+                kernels.push(&launch.kernel);
+            }
+        }
+        let station = &self.station;
+        let _ = on_all_cores(kernels, |kernel| {
+            let _ = station.program(kernel);
+            Ok(())
+        });
+    }
+
+    pub fn build(&self, plan: Plan) -> Result<Contender> {
+        Ok(Contender { programs: launch::programs(&plan, &self.station)?, plan })
+    }
+
+    /// Like `plan` and `build`, but falls back as a program's call does.
+    pub fn prepare(&self, operands: &Operands, rule: Option<Rule>) -> Result<Contender> {
+        let add = |plan: &mut Plan| self.add_to(plan, operands, rule);
+        let (plan, programs) = call::prepare(&self.station, self.subject.precision, add)?;
+        Ok(Contender { plan, programs })
+    }
+
+    pub fn result(&self, operands: &Operands, contender: &Contender) -> Result<Vec<u8>> {
+        self.queue.write(&operands.buffers[2], &operands.first_c)?;
+        self.seconds_per_call(contender, 1)?;
+        self.queue.read(&operands.buffers[2], operands.first_c.len())
+    }
+
+    pub fn seconds_per_call(&self, contender: &Contender, calls: usize) -> Result<f64> {
+        let Contender { plan, programs } = contender;
+        let started = Instant::now();
+        let enqueue =
+            |_| launch::enqueue(plan, programs, &self.station, &self.queue, false).map(drop);
+        // Whatever was enqueued is waited for, even after a failure.
+        (0..calls).try_for_each(enqueue).and(self.queue.finish())?;
+        Ok(started.elapsed().as_secs_f64() / calls as f64)
+    }
+
+    fn add_to(&self, plan: &mut Plan, operands: &Operands, rule: Option<Rule>) -> Result<()> {
+        plan.profile.forced_gemm_variant = None;
+        plan.profile.tuning = plan.profile.tuning.trying(rule);
+        let buffers = operands.buffers.each_ref().map(|buffer| Memory::Caller(buffer.address()));
+        operands.sample.plan(plan, self.subject.work, buffers)
+    }
+}
+
+/// Sums of these are exact in any order, so every right kernel gives the very same bits.
+fn small_integers(count: usize, precision: Precision, seed: u64) -> Result<Vec<u8>> {
+    let length = count.saturating_mul(precision.element_bytes());
+    if length > MAX_BUFFER_BYTES {
+        let limit = MAX_BUFFER_BYTES >> 30;
+        return Err(Error::InvalidDimension(format!("an operand to tune on may have {limit} GiB")));
+    }
+    // Without zeros, since sums in different orders could disagree on their sign.
+    let encodings = [-2.0, -1.0, 1.0, 2.0].map(|value| match precision {
+        Precision::Half => f16::from_f64(value).to_ne_bytes().to_vec(),
+        _ => precision.encode(Scalar::from(value)).take(precision.real_bytes()).collect(),
+    });
+    let (mut bytes, mut state) = (Vec::with_capacity(length), seed);
+    while bytes.len() < length {
+        // Knuth's linear congruential generator, whose top bits are the best.
+        state =
+            state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        bytes.extend(&encodings[(state >> 62) as usize]);
+    }
+    Ok(bytes)
+}
