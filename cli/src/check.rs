@@ -1,10 +1,11 @@
 //! `oxblast check`: seeded cases of every routine against the host reference.
 
+use crate::{output::Output, progress};
 use anyhow::{Result, ensure};
 use oxblast_verify::{Case, Function, Library, Order, Precision, Scale, Target, functions};
 use rayon::prelude::*;
 use serde::Serialize;
-use std::io::{Write, stdout};
+use std::io::Write;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -72,14 +73,13 @@ pub fn run(options: &Options, device: Option<&str>, json: bool) -> Result<bool> 
         verdict: verdict(function, options, &target),
     };
     // Functions differ a thousandfold in cost, so each is a task of its own.
-    let results = pool.install(|| selected.par_iter().with_max_len(1).map(check).collect());
+    let tasks = selected.par_iter().with_max_len(1);
+    let bar = progress::bar(selected.len() as u64, "{pos} of {len} functions");
+    let results = pool.install(|| tasks.map(check).inspect(|_| bar.inc(1)).collect());
+    drop(bar);
     let Options { scale, seed, cases, .. } = *options;
     let report = Report { device: target.name(), scale: scale.to_string(), seed, cases, results };
-    if json {
-        writeln!(stdout(), "{}", serde_json::to_string_pretty(&report)?)?;
-    } else {
-        report.write_table(&mut stdout())?;
-    }
+    report.print(json)?;
     Ok(report.count("FAILED") == 0)
 }
 
@@ -129,7 +129,9 @@ impl Report {
     fn count(&self, word: &str) -> usize {
         self.results.iter().filter(|result| result.verdict.word() == word).count()
     }
+}
 
+impl Output for Report {
     fn write_table(&self, out: &mut impl Write) -> Result<()> {
         let Self { device, scale, seed, cases, results } = self;
         writeln!(out, "{device}: {cases} {scale} cases each, from seed {seed}\n")?;

@@ -1,14 +1,21 @@
 //! The `oxblast` command.
 
 mod bench;
+mod cache;
 mod check;
+mod info;
+mod output;
+mod progress;
+mod tune;
+mod workload;
 
 use clap::{Parser, Subcommand};
-use std::process::ExitCode;
+use std::{process::ExitCode, time::Duration};
 
-/// Checks and times oxblast on an OpenCL device.
+/// Checks, times and tunes oxblast on an OpenCL device.
 ///
-/// Exits with 1 if oxblast gave an error or a wrong result, and with 2 if it could not be run.
+/// Exits with 1 if it found a fault, such as a wrong result or a wrong tuning file, with 2 if it
+/// could not do its task, and with 130 after Ctrl-C.
 #[derive(Parser)]
 #[command(name = "oxblast", version)]
 struct Command {
@@ -24,19 +31,30 @@ struct Command {
 
 #[derive(Subcommand)]
 enum Task {
+    /// List the devices, and the kernels and parameters that each gets
+    Info,
     /// Compare routines with a reference computed on the host
     Check(check::Options),
     /// Time oxblast beside CLBlast, and cuBLAS or OpenBLAS
     Bench(bench::Options),
+    /// Search for faster kernel parameters, and save them for all programs
+    Tune(tune::Options),
+    /// Show, fill or clear the compiled kernels on disk
+    Cache(cache::Options),
 }
 
 fn main() -> ExitCode {
     let Command { task, device, json } = Command::parse();
+    let device = device.as_deref();
     let all_right = match task {
-        Task::Check(options) => check::run(&options, device.as_deref(), json),
-        Task::Bench(options) => bench::run(&options, device.as_deref(), json),
+        Task::Info => info::run(device, json),
+        Task::Check(options) => check::run(&options, device, json),
+        Task::Bench(options) => bench::run(&options, device, json),
+        Task::Tune(options) => tune::run(&options, device, json).map(|()| true),
+        Task::Cache(options) => cache::run(&options, device, json).map(|()| true),
     };
     match all_right {
+        Ok(_) if tune::was_interrupted() => ExitCode::from(tune::INTERRUPTED),
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {
@@ -44,4 +62,8 @@ fn main() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+fn seconds(text: &str) -> anyhow::Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }

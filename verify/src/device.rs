@@ -5,12 +5,36 @@ use opencl3::command_queue::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CommandQueu
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device};
 use opencl3::{context::Context, platform::get_platforms};
 
+const NO_DEVICE: &str = "\
+there is no OpenCL device. On Windows it comes with the graphics driver. On Debian, install:
+  nvidia-opencl-icd   for an NVIDIA GPU
+  intel-opencl-icd    for an Intel GPU
+  mesa-opencl-icd     for an AMD GPU, or else AMD's ROCm
+  pocl-opencl-icd     for any CPU";
+
 /// The devices of all platforms, in the order that an index refers to.
 pub fn devices() -> Vec<Device> {
     // A platform without devices, like a loader without platforms, reports that as an error.
     let platforms = get_platforms().unwrap_or_default().into_iter();
     let ids = platforms.flat_map(|p| p.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
     ids.map(Device::new).collect()
+}
+
+/// `gpu`, `cpu`, an index, or the first device whose name contains the text. Without a choice it
+/// is the first GPU, or else the first device.
+pub fn choose_device(choice: Option<&str>) -> Result<Device, Failure> {
+    let all = devices();
+    let of_type = |wanted| all.iter().find(|device| has_type(device, wanted));
+    let device = match choice.map(str::to_lowercase).as_deref() {
+        None => of_type(CL_DEVICE_TYPE_GPU).or(all.first()),
+        Some("gpu") => of_type(CL_DEVICE_TYPE_GPU),
+        Some("cpu") => of_type(CL_DEVICE_TYPE_CPU),
+        Some(text) => text.parse().ok().and_then(|index: usize| all.get(index)).or_else(|| {
+            let is_index = text.len() == 1 && text.parse::<usize>().is_ok();
+            all.iter().find(|device| !is_index && name(device).to_lowercase().contains(text))
+        }),
+    };
+    device.copied().ok_or_else(|| no_such_device(choice, &all))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,21 +57,9 @@ pub struct Target {
 }
 
 impl Target {
-    /// Opens `gpu`, `cpu`, an index, or the first device whose name contains the text. Without a
-    /// choice it is the first GPU, or else the first device.
+    /// Opens what `choose_device` gives.
     pub fn open(choice: Option<&str>) -> Result<Self, Failure> {
-        let all = devices();
-        let of_type = |wanted| all.iter().find(|device| has_type(device, wanted));
-        let device = match choice.map(str::to_lowercase).as_deref() {
-            None => of_type(CL_DEVICE_TYPE_GPU).or(all.first()),
-            Some("gpu") => of_type(CL_DEVICE_TYPE_GPU),
-            Some("cpu") => of_type(CL_DEVICE_TYPE_CPU),
-            Some(text) => text.parse().ok().and_then(|index: usize| all.get(index)).or_else(|| {
-                let is_index = text.len() == 1 && text.parse::<usize>().is_ok();
-                all.iter().find(|device| !is_index && name(device).to_lowercase().contains(text))
-            }),
-        };
-        let Some(&device) = device else { return Err(no_such_device(choice, &all)) };
+        let device = choose_device(choice)?;
         Ok(Self { device, context: Context::from_device(&device)? })
     }
 
@@ -92,6 +104,6 @@ fn no_such_device(choice: Option<&str>, all: &[Device]) -> Failure {
         Some(choice) if !all.is_empty() => {
             format!("no device matches `{choice}`; there are:{list}")
         }
-        _ => "there is no OpenCL device; install your GPU's driver, or PoCL for the CPU".into(),
+        _ => NO_DEVICE.into(),
     })
 }

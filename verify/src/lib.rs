@@ -48,7 +48,7 @@ pub use arguments::{Arguments, Value};
 pub use case::Case;
 pub use catalog::{Function, constant, function, functions};
 pub use cblas::{Cblas, CblasEntry};
-pub use device::{Order, Target, devices};
+pub use device::{Order, Target, choose_device, devices};
 pub use failure::Failure;
 pub use host::HostBuffer;
 pub use library::{Call, Entry, Library};

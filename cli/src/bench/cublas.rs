@@ -2,8 +2,8 @@
 
 use super::cuda::{Loaded, Memory, Runtime, succeeded};
 use super::problem::{ALPHA, Problem};
-use super::workload::{Transpose, Workload};
 use super::{Contender, Runner};
+use crate::workload::{Transpose, Workload};
 use anyhow::{Result, ensure};
 use oxblast_verify::{HostBuffer, Precision};
 use std::ffi::{c_int, c_longlong, c_void};

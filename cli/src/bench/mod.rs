@@ -12,15 +12,14 @@ mod problem;
 mod report;
 mod spot_check;
 mod timing;
-mod workload;
 
+use crate::workload::{self, Workload};
 use anyhow::{Context, Result, bail};
 use oxblast_verify::{HostBuffer, Library, Target};
 use problem::Problem;
 use report::{Report, Row};
 use std::io::{Write, stdout};
 use std::{path::Path, path::PathBuf, time::Duration};
-use workload::Workload;
 
 #[derive(clap::Args)]
 #[command(after_help = workload::HELP)]
@@ -32,7 +31,7 @@ pub struct Options {
     #[arg(long, value_name = "PEER", value_delimiter = ',')]
     skip: Vec<Peer>,
     /// The time to spend on each workload in each library
-    #[arg(long, default_value = "0.3", value_parser = seconds)]
+    #[arg(long, default_value = "0.3", value_parser = crate::seconds)]
     seconds: Duration,
     /// CLBlast's library [default: the system's]
     #[arg(long, value_name = "PATH")]
@@ -146,8 +145,4 @@ impl Peer {
         }
         bail!(reasons.join("; "))
     }
-}
-
-fn seconds(text: &str) -> Result<Duration> {
-    Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }

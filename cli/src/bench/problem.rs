@@ -1,6 +1,6 @@
 //! A workload with its arguments and its random data.
 
-use super::workload::{Transpose, Workload};
+use crate::workload::{Transpose, Workload};
 use fastrand::Rng;
 use oxblast_verify::table::{Kind, Shape};
 use oxblast_verify::{Arguments, Complex64, HostBuffer, Precision, Value, constant};

@@ -1,7 +1,7 @@
 //! A check of some hundred elements of a result, cheap enough for the largest workloads.
 
 use super::problem::{ALPHA, Problem};
-use super::workload::{Transpose, Workload};
+use crate::workload::{Transpose, Workload};
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 use oxblast_verify::{Complex64, HostBuffer};

@@ -1,0 +1,139 @@
+//! `oxblast info`: the devices, and what the library makes of each.
+
+use crate::output::Output;
+use anyhow::Result;
+use clblast::internals::{Family, Profile, Settings, folder, large_gemm_kernel, profile_of};
+use opencl3::{device::Device, platform::Platform};
+use oxblast_verify::{Precision, choose_device, devices};
+use serde::Serialize;
+use std::io::Write;
+
+#[derive(Serialize)]
+struct Report {
+    version: &'static str,
+    devices: Vec<Described>,
+    tuning_folder: Option<String>,
+    cache_folder: Option<String>,
+    /// Of tuning files.
+    problems: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Described {
+    index: usize,
+    name: String,
+    platform: String,
+    driver: String,
+    /// Whether the other subcommands take it without `--device`.
+    is_default: bool,
+    compute_units: usize,
+    precisions: Vec<char>,
+    kernels: &'static str,
+    /// For each of the precisions.
+    large_gemm: Vec<String>,
+    /// The user's that apply, and then the built-in ones, in the order in which they are asked.
+    tuning_files: Vec<String>,
+    profiles: Vec<String>,
+    /// Rules that need more than the device has.
+    unused_rules: Vec<String>,
+}
+
+/// Returns whether every tuning file is right.
+pub fn run(choice: Option<&str>, json: bool) -> Result<bool> {
+    let settings = Settings::from_environment()?;
+    let (chosen, default) = (choose_device(choice)?.id(), choose_device(None)?.id());
+    let listed = devices().into_iter().enumerate();
+    let listed = listed.filter(|(_, device)| choice.is_none() || device.id() == chosen);
+    let files = settings.tuning_folder.as_deref().map(folder::read_all).unwrap_or_default();
+    let report = Report {
+        version: env!("CARGO_PKG_VERSION"),
+        devices: listed
+            .map(|(index, device)| describe(index, &device, device.id() == default))
+            .collect::<Result<_>>()?,
+        tuning_folder: settings.tuning_folder.map(|folder| folder.display().to_string()),
+        cache_folder: settings.cache_folder.map(|folder| folder.display().to_string()),
+        problems: files.into_iter().filter_map(|file| Some(file.err()?.to_string())).collect(),
+    };
+    report.print(json)?;
+    Ok(report.problems.is_empty())
+}
+
+fn describe(index: usize, device: &Device, is_default: bool) -> Result<Described> {
+    let profile = profile_of(device)?;
+    let precisions = Precision::ALL.into_iter().filter(|&x| profile.supports(in_library(x)));
+    let kernels = precisions.clone().map(|x| large_gemm_kernel(&profile, in_library(x)));
+    let files = &profile.tuning.files;
+    Ok(Described {
+        index,
+        name: device.name()?,
+        platform: Platform::new(device.platform()?).name()?,
+        driver: device.driver_version()?,
+        is_default,
+        compute_units: profile.facts.compute_units,
+        large_gemm: kernels.collect::<Result<_, _>>()?,
+        precisions: precisions.map(Precision::letter).collect(),
+        kernels: match (profile.family, profile.facts.nvidia_capability) {
+            (Family::Cpu, _) => "cpu",
+            (Family::Gpu, Some(80..)) => "gpu, nvidia",
+            (Family::Gpu, _) => "gpu",
+        },
+        tuning_files: files.users.iter().map(|file| file.name.clone()).collect(),
+        profiles: profile.built_in_files().map(|file| file.name.clone()).collect(),
+        unused_rules: unused_rules(&profile),
+    })
+}
+
+fn in_library(precision: Precision) -> clblast::Precision {
+    crate::tune::subject(precision, "gemm").precision
+}
+
+fn unused_rules(profile: &Profile) -> Vec<String> {
+    let mut unused = Vec::new();
+    for file in &profile.tuning.files.users {
+        for (rule, line) in file.rules.iter().zip(&file.lines) {
+            if rule.choice.is_some_and(|choice| !profile.fits(&choice, rule.subject.precision)) {
+                unused.push(format!("{}:{line}", file.name));
+            }
+        }
+    }
+    unused
+}
+
+impl Output for Report {
+    fn write_table(&self, out: &mut impl Write) -> Result<()> {
+        let or_off = |folder: &Option<String>| folder.clone().unwrap_or("none".into());
+        writeln!(out, "oxblast {}", self.version)?;
+        writeln!(out, "Tuning files:  {}", or_off(&self.tuning_folder))?;
+        writeln!(out, "Disk cache:    {}", or_off(&self.cache_folder))?;
+        self.devices.iter().try_for_each(|device| device.write(out))?;
+        for problem in &self.problems {
+            writeln!(out, "\n{problem}\n  The library passes over this file.")?;
+        }
+        Ok(())
+    }
+}
+
+impl Described {
+    fn write(&self, out: &mut impl Write) -> Result<()> {
+        let Self { index, name, platform, driver, compute_units, .. } = self;
+        writeln!(out, "\n{index}  {name}{}", if self.is_default { "  (the default)" } else { "" })?;
+        let mut line = |label: &str, text: &str| writeln!(out, "   {label:12}{text}");
+        line("Platform", &format!("{platform}, driver {driver}, {compute_units} compute units"))?;
+        line(
+            "Precisions",
+            &self.precisions.iter().map(char::to_string).collect::<Vec<_>>().join(" "),
+        )?;
+        line("Kernels", self.kernels)?;
+        line("Profiles", &[&self.tuning_files[..], &self.profiles].concat().join(", "))?;
+        for (precision, kernel) in self.precisions.iter().zip(&self.large_gemm) {
+            line(&format!("{precision}gemm:4096"), kernel)?;
+        }
+        for rule in &self.unused_rules {
+            line(
+                "Not used",
+                &format!("{rule}, which is for other kernels or needs a larger device"),
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,17 @@
+//! How every subcommand ends: with a table, or with JSON.
+
+use anyhow::Result;
+use serde::Serialize;
+use std::io::{Write, stdout};
+
+pub trait Output: Serialize {
+    fn write_table(&self, out: &mut impl Write) -> Result<()>;
+
+    fn print(&self, json: bool) -> Result<()> {
+        if json {
+            Ok(writeln!(stdout(), "{}", serde_json::to_string_pretty(self)?)?)
+        } else {
+            self.write_table(&mut stdout())
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! `oxblast tune`: runs the library's search, and saves what it finds.
+
+mod interrupt;
+mod report;
+mod shape;
+
+use crate::{output::Output, progress};
+use anyhow::{Context, Result};
+use clblast::internals::{
+    Case, Choice, Observer, Outcome, Problem, Rejection, Request, Settings, Subject, folder,
+    profile_of, tune,
+};
+use indicatif::ProgressBar;
+use oxblast_verify::{Precision, Target};
+use report::Report;
+use shape::Shape;
+pub use shape::subject;
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub use interrupt::{INTERRUPTED, was_interrupted};
+
+#[derive(clap::Args)]
+#[command(after_help = shape::HELP)]
+pub struct Options {
+    /// Classes of GEMM, or workloads [default: every class]
+    #[arg(value_name = "SHAPE")]
+    shapes: Vec<Shape>,
+    /// For the classes: any of s, d, c, z and h, with commas between
+    #[arg(long, value_delimiter = ',', default_value = "s")]
+    precision: Vec<Precision>,
+    /// The time for all of it
+    #[arg(long, default_value = "60", value_parser = crate::seconds)]
+    seconds: Duration,
+    /// Search from these parameters, such as "group=64", and not from the known good ones
+    #[arg(long, value_name = "PARAMETERS")]
+    start: Option<String>,
+    /// Save nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+/// Shows the search's progress, and saves each result as it comes.
+struct Follower {
+    report: Report,
+    bar: ProgressBar,
+    folder: Option<PathBuf>,
+    failure_to_save: Option<Problem>,
+}
+
+pub fn run(options: &Options, device: Option<&str>, json: bool) -> Result<()> {
+    interrupt::listen()?;
+    let folder = Settings::from_environment()?.tuning_folder;
+    for file in folder.as_deref().map(folder::read_all).unwrap_or_default() {
+        file?;
+    }
+    let no_folder = "there is nowhere to save to: set OXBLAST_TUNING_DIR, leave OXBLAST_TUNING \
+                     on, or give --dry-run";
+    let folder = if options.dry_run { None } else { Some(folder.context(no_folder)?) };
+
+    let target = Target::open(device)?;
+    let cases = options.cases(profile_of(&target.device)?.facts.is_cpu);
+    let request = Request { cases, budget: options.seconds, start: options.start.clone() };
+    let bar = progress::bar(options.seconds.as_secs(), "{elapsed} {wide_msg}");
+    let report = Report::new(target.name());
+    let mut follower = Follower { report, bar, folder, failure_to_save: None };
+    let searched = tune(&target.device, &request, &mut follower);
+    follower.bar.finish_and_clear();
+    // What was found is shown even after a failure, so that it is not lost.
+    if searched.is_ok() || !follower.report.is_empty() {
+        follower.report.print(json)?;
+    }
+    searched?;
+    Ok(follower.failure_to_save.map_or(Ok(()), Err)?)
+}
+
+impl Options {
+    fn cases(&self, is_cpu: bool) -> Vec<Case> {
+        let shapes = if self.shapes.is_empty() { &Shape::classes() } else { &self.shapes };
+        let mut cases: Vec<Case> = Vec::new();
+        for case in shapes.iter().flat_map(|shape| shape.cases(&self.precision, is_cpu)) {
+            if !cases.iter().any(|other| other.rule(None) == case.rule(None)) {
+                let last_alike = cases.iter().rposition(|other| other.subject == case.subject);
+                cases.insert(last_alike.map_or(cases.len(), |last| last + 1), case);
+            }
+        }
+        cases
+    }
+}
+
+impl Observer for Follower {
+    fn wants_stop(&self) -> bool {
+        was_interrupted()
+    }
+
+    fn tried(&mut self, subject: Subject, choice: &Choice, rejection: Option<&Rejection>) {
+        let line = self.report.add_trial(subject, choice, rejection);
+        if self.bar.is_hidden() || rejection.is_some() {
+            self.bar.suspend(|| eprintln!("{line}"));
+        }
+        self.bar.set_position(self.bar.elapsed().as_secs());
+        self.bar.set_message(line);
+    }
+
+    fn finished(&mut self, outcome: Outcome) {
+        let saving = self.folder.as_deref().zip(outcome.rule);
+        let saved = saving.map(|(folder, rule)| folder::save(folder, &self.report.device, &rule));
+        self.report.add_outcome(&outcome, saved.as_ref().and_then(|saved| saved.as_deref().ok()));
+        self.failure_to_save = self.failure_to_save.take().or(saved.and_then(Result::err));
+    }
+}

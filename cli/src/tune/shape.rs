@@ -1,0 +1,75 @@
+//! What to tune, as it is written on the command line.
+
+use crate::workload::{Transpose, Workload};
+use anyhow::{Error, Result, anyhow, bail};
+use clblast::internals::{Case, Class, Sample, Scope, Subject};
+use oxblast_verify::Precision;
+use std::str::FromStr;
+
+pub const HELP: &str = "\
+A shape is one of the classes small, medium, large, tall, wide, deep and batch, or a workload as
+`oxblast bench` takes it. A GEMM workload gives a rule for sizes near its own. GEMV, AXPY and DOT
+give one for all sizes, and for the routines that share their kernel.
+
+Examples: oxblast tune --precision s,h --seconds 120
+          oxblast tune large sgemm:11008x12x4096:tn sgemv:4096";
+
+#[derive(Clone)]
+pub enum Shape {
+    Class(Class),
+    Named(Case),
+}
+
+impl Shape {
+    /// The large ones first: the search looks around the earlier ones' leaders first.
+    pub fn classes() -> Vec<Self> {
+        let others = Class::ALL.into_iter().filter(|&class| class != Class::Large);
+        [Class::Large].into_iter().chain(others).map(Self::Class).collect()
+    }
+
+    pub fn cases(&self, precisions: &[Precision], is_cpu: bool) -> Vec<Case> {
+        match *self {
+            Self::Class(class) => {
+                let case = |&precision| Case::of_class(subject(precision, "gemm"), class, is_cpu);
+                precisions.iter().map(case).collect()
+            }
+            Self::Named(case) => vec![case],
+        }
+    }
+}
+
+impl FromStr for Shape {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        if let Ok(Scope::Class(class)) = text.to_lowercase().parse() {
+            return Ok(Self::Class(class));
+        }
+        let workload = text
+            .parse()
+            .map_err(|error| anyhow!("it is no class (see --help), and no workload: {error:#}"))?;
+        Ok(Self::Named(case_of(&workload)?))
+    }
+}
+
+pub fn subject(precision: Precision, work: &str) -> Subject {
+    format!("{}{work}", precision.letter()).parse().expect("the library knows this work")
+}
+
+/// A row-major product is the column-major one of the transposes.
+fn case_of(workload: &Workload) -> Result<Case> {
+    let &Workload { m, n, k, batch, is_row_major, .. } = workload;
+    let [a, b] = workload.transposes.map(|transpose| transpose != Transpose::No);
+    let (work, sizes, transposed) = match workload.routine {
+        "Gemm" if is_row_major => ("gemm", [n, m, k, batch], [b, a]),
+        "Gemm" => ("gemm", [m, n, k, batch], [a, b]),
+        "Gemv" => {
+            let [rows, cols] = ["y", "x"].map(|vector| workload.dimensions(vector).0);
+            ("gemv", [rows, 1, cols, 1], [a != is_row_major, false])
+        }
+        "Axpy" | "Scal" | "Copy" | "Swap" => ("axpy", [n, 1, 1, 1], [false; 2]),
+        "Dot" | "Nrm2" | "Asum" | "Amax" => ("dot", [1, 1, n, 1], [false; 2]),
+        other => bail!("{} gets its speed from GEMM, so tune that", other.to_uppercase()),
+    };
+    Ok(Case::of_sample(subject(workload.function.precision, work), Sample { sizes, transposed }))
+}
