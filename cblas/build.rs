@@ -1,4 +1,4 @@
-//! Generates the exports and the header from `codegen/functions.txt`, and sets how the library links.
+//! Generates the exports and the header from `codegen/`, and sets how the library links.
 
 mod codegen;
 

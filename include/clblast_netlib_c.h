@@ -90,7 +90,7 @@ PUBLIC_API void cblas_xerbla(int position, const char *function, const char *for
 PUBLIC_API float cblas_scabs1(const void *z);
 PUBLIC_API double cblas_dcabs1(const void *z);
 
-/** Makes the rotation (sc, ss) that turns (sa, sb) into (r, 0). sa becomes r, and sb a code for it. */
+/** Makes the rotation (sc, ss) that turns (sa, sb) into (r, 0). sa becomes r, and sb encodes it. */
 PUBLIC_API void cblas_srotg(float *sa, float *sb, float *sc, float *ss);
 PUBLIC_API void cblas_drotg(double *sa, double *sb, double *sc, double *ss);
 
@@ -98,7 +98,7 @@ PUBLIC_API void cblas_drotg(double *sa, double *sb, double *sc, double *ss);
 PUBLIC_API void cblas_crotg(void *a, void *b, float *c, void *s);
 PUBLIC_API void cblas_zrotg(void *a, void *b, double *c, void *s);
 
-/** Makes the modified rotation that zeroes sy1. sparam gets a flag and the entries that it names. */
+/** Makes the modified rotation that zeroes sy1. sparam gets a flag and the entries it names. */
 PUBLIC_API void cblas_srotmg(float *sd1, float *sd2, float *sx1, float sy1, float *sparam);
 PUBLIC_API void cblas_drotmg(double *sd1, double *sd2, double *sx1, double sy1, double *sparam);
 

@@ -25,11 +25,13 @@ typedef struct {
 } Work;
 
 static void sgemm(void *library, int n, const void *a, const void *b, void *c) {
-  CALL(library, cblas_sgemm)(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a, n, b, n, 0, c, n);
+  CALL(library, cblas_sgemm)(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a, n, b, n, 0,
+                             c, n);
 }
 
 static void dgemm(void *library, int n, const void *a, const void *b, void *c) {
-  CALL(library, cblas_dgemm)(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a, n, b, n, 0, c, n);
+  CALL(library, cblas_dgemm)(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a, n, b, n, 0,
+                             c, n);
 }
 
 static void dsyrk(void *library, int n, const void *a, const void *b, void *c) {

@@ -47,17 +47,7 @@ pub fn band_product<T: Number>(
 
 /// For a symmetric or Hermitian matrix, packed or not.
 pub fn mirrored_product<T: Number>(
-    kernel: fn(
-        &cl::Queue,
-        Layout,
-        Triangle,
-        usize,
-        T,
-        cl::Array<T>,
-        cl::Vector<T>,
-        T,
-        cl::Vector<T>,
-    ) -> cl::Done,
+    kernel: cl::PackedProduct<T>,
     layout: Layout,
     triangle: Triangle,
     n: usize,
@@ -74,18 +64,7 @@ pub fn mirrored_product<T: Number>(
 }
 
 pub fn mirrored_band_product<T: Number>(
-    kernel: fn(
-        &cl::Queue,
-        Layout,
-        Triangle,
-        usize,
-        usize,
-        T,
-        cl::Matrix<T>,
-        cl::Vector<T>,
-        T,
-        cl::Vector<T>,
-    ) -> cl::Done,
+    kernel: cl::BandProduct<T>,
     layout: Layout,
     triangle: Triangle,
     n: usize,
@@ -104,16 +83,7 @@ pub fn mirrored_band_product<T: Number>(
 
 /// Multiplies or solves, with a matrix that is packed or not.
 pub fn triangular<T: Number>(
-    kernel: fn(
-        &cl::Queue,
-        Layout,
-        Triangle,
-        Transpose,
-        Diagonal,
-        usize,
-        cl::Array<T>,
-        cl::Vector<T>,
-    ) -> cl::Done,
+    kernel: cl::PackedInPlace<T>,
     layout: Layout,
     triangle: Triangle,
     op: Transpose,
@@ -129,17 +99,7 @@ pub fn triangular<T: Number>(
 }
 
 pub fn triangular_band<T: Number>(
-    kernel: fn(
-        &cl::Queue,
-        Layout,
-        Triangle,
-        Transpose,
-        Diagonal,
-        usize,
-        usize,
-        cl::Matrix<T>,
-        cl::Vector<T>,
-    ) -> cl::Done,
+    kernel: cl::BandInPlace<T>,
     layout: Layout,
     triangle: Triangle,
     op: Transpose,

@@ -31,19 +31,7 @@ pub fn general_product<T: Number>(
 
 /// For a symmetric or Hermitian A.
 pub fn mirrored_product<T: Number>(
-    kernel: fn(
-        &cl::Queue,
-        Layout,
-        Side,
-        Triangle,
-        usize,
-        usize,
-        T,
-        cl::Matrix<T>,
-        cl::Matrix<T>,
-        T,
-        cl::Matrix<T>,
-    ) -> cl::Done,
+    kernel: cl::MirroredProduct<T>,
     layout: Layout,
     side: Side,
     triangle: Triangle,
@@ -63,18 +51,7 @@ pub fn mirrored_product<T: Number>(
 
 /// The scalars are real for a Hermitian C.
 pub fn rank_k<T: Number, Scalar: Num + Copy>(
-    kernel: fn(
-        &cl::Queue,
-        Layout,
-        Triangle,
-        Transpose,
-        usize,
-        usize,
-        Scalar,
-        cl::Matrix<T>,
-        Scalar,
-        cl::Matrix<T>,
-    ) -> cl::Done,
+    kernel: cl::RankK<T, Scalar>,
     layout: Layout,
     triangle: Triangle,
     op: Transpose,
@@ -94,19 +71,7 @@ pub fn rank_k<T: Number, Scalar: Num + Copy>(
 
 /// Beta is real for a Hermitian C.
 pub fn rank_2k<T: Number, Beta: Num + Copy>(
-    kernel: fn(
-        &cl::Queue,
-        Layout,
-        Triangle,
-        Transpose,
-        usize,
-        usize,
-        T,
-        cl::Matrix<T>,
-        cl::Matrix<T>,
-        Beta,
-        cl::Matrix<T>,
-    ) -> cl::Done,
+    kernel: cl::Rank2K<T, Beta>,
     layout: Layout,
     triangle: Triangle,
     op: Transpose,
@@ -127,19 +92,7 @@ pub fn rank_2k<T: Number, Beta: Num + Copy>(
 
 /// Multiplies or solves.
 pub fn triangular<T: Number>(
-    kernel: fn(
-        &cl::Queue,
-        Layout,
-        Side,
-        Triangle,
-        Transpose,
-        Diagonal,
-        usize,
-        usize,
-        T,
-        cl::Matrix<T>,
-        cl::Matrix<T>,
-    ) -> cl::Done,
+    kernel: cl::InPlace<T>,
     layout: Layout,
     side: Side,
     triangle: Triangle,

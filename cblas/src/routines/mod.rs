@@ -2,8 +2,9 @@
 //! Netlib's order, takes Netlib's quick returns, and has oxblast do the rest.
 //!
 //! Where the routines of a family differ only in oxblast's function, that is the `kernel` argument.
-#![allow(clippy::too_many_arguments, clippy::type_complexity, reason = "they are those of BLAS")]
+#![allow(clippy::too_many_arguments, reason = "the signatures are those of BLAS")]
 
+mod cl;
 pub mod elementwise;
 pub mod extra;
 pub mod level2;
@@ -18,15 +19,6 @@ use crate::device::{Queue, Staged};
 use crate::failure::Result;
 use crate::host::Region;
 use crate::number::Number;
-
-/// The types in the signatures of oxblast's functions.
-mod cl {
-    pub use clblast::{Array, Matrix, Vector};
-    pub use opencl3::command_queue::CommandQueue as Queue;
-    pub use opencl3::event::Event;
-
-    pub type Done = clblast::Result<Event>;
-}
 
 /// output = alpha (a product of the inputs) + beta output, where `kernel` does that on the device.
 /// An operand whose scalar is 0 is not read, and a call that would change nothing does nothing.

@@ -9,18 +9,11 @@ use crate::failure::Result;
 use crate::host::Vector;
 use crate::number::Number;
 
-type Reduction<T, R> = fn(&cl::Queue, usize, cl::Array<R>, cl::Vector<T>) -> cl::Done;
-
 pub fn magnitude<T: Number>(z: T) -> Result<T::Real> {
     Ok(z.l1_norm())
 }
 
-pub fn dot<T: Number>(
-    kernel: fn(&cl::Queue, usize, cl::Array<T>, cl::Vector<T>, cl::Vector<T>) -> cl::Done,
-    n: usize,
-    x: Vector<T>,
-    y: Vector<T>,
-) -> Result<T> {
+pub fn dot<T: Number>(kernel: cl::Dot<T>, n: usize, x: Vector<T>, y: Vector<T>) -> Result<T> {
     if n == 0 {
         return Ok(T::zero());
     }
@@ -50,12 +43,16 @@ pub fn norm<T: Number>(n: usize, x: Vector<T>) -> Result<T::Real> {
     Ok(reduce(clblast::nrm2, n, x)?.unwrap_or(T::zero()).re())
 }
 
-pub fn sum<T: Number>(kernel: Reduction<T, T>, n: usize, x: Vector<T>) -> Result<T::Real> {
+pub fn sum<T: Number>(kernel: cl::Reduction<T, T>, n: usize, x: Vector<T>) -> Result<T::Real> {
     Ok(reduce(kernel, forwards_only(n, x), x)?.unwrap_or(T::zero()).re())
 }
 
 /// Gives an index from 0, if there are elements.
-pub fn search<T: Number>(kernel: Reduction<T, u32>, n: usize, x: Vector<T>) -> Result<Option<u32>> {
+pub fn search<T: Number>(
+    kernel: cl::Reduction<T, u32>,
+    n: usize,
+    x: Vector<T>,
+) -> Result<Option<u32>> {
     reduce(kernel, forwards_only(n, x), x)
 }
 
@@ -73,7 +70,7 @@ fn forwards_only<T>(n: usize, x: Vector<T>) -> usize {
 }
 
 fn reduce<T: Number, R: Zero + Copy>(
-    kernel: Reduction<T, R>,
+    kernel: cl::Reduction<T, R>,
     n: usize,
     x: Vector<T>,
 ) -> Result<Option<R>> {

@@ -9,16 +9,7 @@ use crate::host::{Matrix, Vector};
 use crate::number::Number;
 
 pub fn general<T: Number>(
-    kernel: fn(
-        &cl::Queue,
-        Layout,
-        usize,
-        usize,
-        T,
-        cl::Vector<T>,
-        cl::Vector<T>,
-        cl::Matrix<T>,
-    ) -> cl::Done,
+    kernel: cl::GeneralUpdate<T>,
     layout: Layout,
     m: usize,
     n: usize,
@@ -35,7 +26,7 @@ pub fn general<T: Number>(
 
 /// For a symmetric or Hermitian matrix, packed or not. The latter has a real alpha.
 pub fn rank_1<T: Number, Alpha: Num + Copy>(
-    kernel: fn(&cl::Queue, Layout, Triangle, usize, Alpha, cl::Vector<T>, cl::Array<T>) -> cl::Done,
+    kernel: cl::Rank1<T, Alpha>,
     layout: Layout,
     triangle: Triangle,
     n: usize,
@@ -50,16 +41,7 @@ pub fn rank_1<T: Number, Alpha: Num + Copy>(
 }
 
 pub fn rank_2<T: Number>(
-    kernel: fn(
-        &cl::Queue,
-        Layout,
-        Triangle,
-        usize,
-        T,
-        cl::Vector<T>,
-        cl::Vector<T>,
-        cl::Array<T>,
-    ) -> cl::Done,
+    kernel: cl::Rank2<T>,
     layout: Layout,
     triangle: Triangle,
     n: usize,

@@ -25,15 +25,17 @@ void xerbla_(const char *name, const int *position, size_t length) {
 static void test(const char *scenario) {
   (void)scenario;
   float x[4] = {1, 2, 3, 4};
+  const CBLAS_TRANSPOSE no = CblasNoTrans;
   /* Positions are the caller's in the row-major layout too, and the first one counts. */
-  EXPECT_REPORT(cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, -1, -1, 2, 1, x, 2, x, 2, 0, x, 2),
+  EXPECT_REPORT(cblas_sgemm(CblasRowMajor, no, no, -1, -1, 2, 1, x, 2, x, 2, 0, x, 2),
                 "cblas_sgemm 4");
-  EXPECT_REPORT(cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, 2, 2, 2, 1, x, 1, x, 2, 0, x, 2),
+  EXPECT_REPORT(cblas_sgemm(CblasRowMajor, no, no, 2, 2, 2, 1, x, 1, x, 2, 0, x, 2),
                 "cblas_sgemm 9");
   EXPECT_REPORT(cblas_cherk(CblasRowMajor, CblasUpper, CblasTrans, -1, 1, 1, x, 1, 0, x, 1),
                 "cblas_cherk 3");
   EXPECT_REPORT(cblas_shad(2, 1, x, 1, x, 1, 0, x, 0), "cblas_shad 9");
-  EXPECT_REPORT(cblas_somatcopy(CblasColMajor, CblasTrans, 1, 2, 1, x, 1, x, 1), "cblas_somatcopy 9");
+  EXPECT_REPORT(cblas_somatcopy(CblasColMajor, CblasTrans, 1, 2, 1, x, 1, x, 1),
+                "cblas_somatcopy 9");
   EXPECT_REPORT(cblas_sim2col(CLBlastKernelModeConvolution, 1, 1, 1, 1, 1, 0, 0, 1, 0, 1, 1, x, x),
                 "cblas_sim2col 10");
 

@@ -8,16 +8,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define EXPECT(condition)                                                  \
-  do {                                                                     \
-    if (!(condition)) {                                                    \
-      fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #condition); \
-      exit(2);                                                             \
-    }                                                                      \
-  } while (0)
-
+#define EXPECT(condition) expect(!!(condition), __FILE__, __LINE__, #condition)
 #define FLOATS(...) ((float[]){__VA_ARGS__})
-#define EXPECT_FLOATS(actual, ...) EXPECT(same(actual, FLOATS(__VA_ARGS__), sizeof FLOATS(__VA_ARGS__)))
+#define EXPECT_FLOATS(actual, ...) \
+  EXPECT(same(actual, FLOATS(__VA_ARGS__), sizeof FLOATS(__VA_ARGS__)))
+
+static inline void expect(int holds, const char *file, int line, const char *condition) {
+  if (holds) return;
+  fprintf(stderr, "%s:%d: not so: %s\n", file, line, condition);
+  exit(2);
+}
 
 static inline int same(const float *actual, const float *expected, size_t bytes) {
   for (size_t i = 0; i < bytes / sizeof(float); i++) {

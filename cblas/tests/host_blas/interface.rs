@@ -1,7 +1,6 @@
 //! The symbols and the header, beside those of Netlib's BLAS.
 //!
-//! After a change to the header: `OXBLAST_UPDATE_HEADERS=1 cargo test --release --test host_blas`
-//! in `cblas/`.
+//! After a change to the header: `OXBLAST_UPDATE_HEADERS=1 cargo test --release -p oxblast-cblas`.
 
 use std::collections::BTreeSet;
 use std::path::Path;
