@@ -27,6 +27,8 @@ MPI_OPTIONS = {"pml": "ob1", "btl": "self,tcp", "btl_tcp_if_include": "lo",
                "oob_tcp_if_include": "lo",
                # A rank that waits must leave the cores to the other's device.
                "mpi_yield_when_idle": "1"}
+TWO_DEVICES = {"OCL_ICD_VENDORS": "pocl.icd", "CLBLAST_PLATFORM": "0",
+               "POCL_DEVICES": "pthread pthread", "POCL_MAX_PTHREAD_COUNT": "1"}
 ONE_DEVICE_PER_RANK = ["sh", "-c", 'CLBLAST_DEVICE=$OMPI_COMM_WORLD_LOCAL_RANK exec "$@"', "rank"]
 
 GRIDS = re.compile(r"^.*number of process grids.*\n.*\n.*\n", re.MULTILINE)
@@ -67,8 +69,7 @@ def main() -> int:
         parser.error(f"there is no {FOLDER}; is scalapack-mpi-test installed?")
 
     with tempfile.TemporaryDirectory() as cache:
-        os.environ.update(OCL_ICD_VENDORS="pocl.icd", POCL_DEVICES="pthread pthread",
-                          CLBLAST_PLATFORM="0", OXBLAST_DISK_CACHE="1", OXBLAST_CACHE_DIR=cache)
+        os.environ.update(TWO_DEVICES, OXBLAST_DISK_CACHE="1", OXBLAST_CACHE_DIR=cache)
         status = host_blas.report(run(name, library) for name in INPUTS)
         kernels = sum(path.is_file() for path in Path(cache).rglob("*"))
     print(f"The ranks left {kernels} kernels in their cache")
