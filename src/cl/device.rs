@@ -59,7 +59,10 @@ impl Device {
             max_group_size: item_sizes.first().map_or(group_size, |&first| first.min(group_size)),
             local_memory_bytes: usize::try_from(local_memory).unwrap_or(usize::MAX),
             float_lanes: self.number(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)?,
-            has_double: has("cl_khr_fp64"),
+            // Wine leaves the extension out of the list.
+            has_double: has("cl_khr_fp64")
+                || cfg!(windows)
+                    && info(CL_DEVICE_DOUBLE_FP_CONFIG).is_ok_and(|flags| flags.to_ulong() != 0),
             nvidia_capability,
         })
     }
