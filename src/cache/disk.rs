@@ -3,7 +3,7 @@
 //! An entry is `MAGIC`, its key, a checksum of the binary, and the binary. It is written under a
 //! temporary name and then renamed, so readers see it whole or not at all.
 
-use std::fs::{self, DirBuilder, Metadata, OpenOptions};
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -99,7 +99,7 @@ impl DiskCache {
             return Err(io::Error::other("it is damaged or of another version"));
         }
         // Marks it as used, for `trim`. A read-only cache is as good without.
-        let _ = file.set_modified(SystemTime::now());
+        let _ = touch(&file, &self.path(key));
         Ok(binary)
     }
 
@@ -157,9 +157,9 @@ fn remove(path: &Path) {
 }
 
 #[cfg(unix)]
-use unix::{private_file, private_folder, require_private};
+use unix::{private_file, private_folder, require_private, touch};
 #[cfg(not(unix))]
-use windows::{private_file, private_folder, require_private};
+use windows::{private_file, private_folder, require_private, touch};
 
 #[cfg(unix)]
 mod unix {
@@ -189,6 +189,10 @@ mod unix {
         }
         Ok(())
     }
+
+    pub fn touch(file: &File, _: &Path) -> io::Result<()> {
+        file.set_modified(SystemTime::now())
+    }
 }
 
 /// Files take the access rules of their folder, and the user's cache folder is private.
@@ -206,5 +210,10 @@ mod windows {
 
     pub fn require_private(_: &Metadata) -> io::Result<()> {
         Ok(())
+    }
+
+    /// Windows sets no time through a file that is open only for reading.
+    pub fn touch(_: &File, path: &Path) -> io::Result<()> {
+        OpenOptions::new().write(true).open(path)?.set_modified(SystemTime::now())
     }
 }
