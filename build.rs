@@ -2,7 +2,8 @@
 
 mod codegen;
 
-use std::{env, fs, path::PathBuf};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 fn main() {
     println!("cargo::rerun-if-changed=codegen");
@@ -26,26 +27,38 @@ fn main() {
 
     write("routines.inc", codegen::cpp_source::definitions(&routines));
     #[cfg(feature = "cpp")]
-    write("cpp_exports.rs", codegen::cpp_exports::build(&out));
+    write(
+        "cpp_exports.rs",
+        codegen::cpp_exports::build(&out, folder_from("OXBLAST_OPENCL_INCLUDE_DIR")),
+    );
 
+    if let Some(folder) = folder_from("OXBLAST_OPENCL_LIB_DIR") {
+        println!("cargo::rustc-link-search=native={}", folder.display());
+    }
     name_the_library();
 }
 
+fn folder_from(variable: &str) -> Option<PathBuf> {
+    println!("cargo::rerun-if-env-changed={variable}");
+    env::var_os(variable).filter(|folder| !folder.is_empty()).map(PathBuf::from)
+}
+
 fn name_the_library() {
+    // Not `rustc-cdylib-link-arg`, which would give our name to every library that depends on us.
+    let link_with = |option: &str| println!("cargo::rustc-link-arg=-Wl,{option}");
     match env::var("CARGO_CFG_TARGET_OS").expect("cargo names the target").as_str() {
         "windows" => {}
-        "macos" => {
-            println!("cargo::rustc-cdylib-link-arg=-Wl,-install_name,@rpath/libclblast.1.dylib")
-        }
+        "macos" => link_with("-install_name,@rpath/libclblast.1.dylib"),
         _ => {
-            // Cargo would hand a cdylib-link-arg on to every shared library that depends on us.
-            println!("cargo::rustc-link-arg=-Wl,-soname,libclblast.so.1");
-            // Our tests get that option too, and would find themselves when they load CLBlast.
-            println!("cargo::rustc-link-arg-tests=-Wl,-soname,oxblast-test");
+            link_with("-soname,libclblast.so.1");
             // The cache outlives dlclose: unloading would leak it, and drivers may still be at work.
-            println!("cargo::rustc-link-arg=-Wl,-z,nodelete");
+            link_with("-z,nodelete");
             // Our C++ functions must reach our own C ones, even with CLBlast loaded before us.
-            println!("cargo::rustc-link-arg=-Wl,-Bsymbolic-functions");
+            link_with("-Bsymbolic-functions");
+            if Path::new("tests").exists() {
+                // A test that loads CLBlast by its name must not find itself.
+                println!("cargo::rustc-link-arg-tests=-Wl,-soname,test");
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The mangled symbols of `clblast.h`. Their bodies are in `shim.cpp`, and
 //! `codegen/cpp_exports.rs` says why they are reached by a jump.
 
+#[cfg(not(target_env = "msvc"))]
 macro_rules! export_jump {
     ($instruction:literal, $public_name:literal => $shim_name:literal) => {
         const _: () = {
