@@ -5,10 +5,14 @@ cmake_minimum_required(VERSION 3.21)
 project(oxblast VERSION 1.7.0 LANGUAGES C CXX)
 
 option(OXBLAST_BUILD_COMMAND "Build the oxblast command" ${PROJECT_IS_TOP_LEVEL})
-option(OXBLAST_BUILD_TESTS "Build the C and C++ tests" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+cmake_dependent_option(OXBLAST_BUILD_CBLAS "Build liboxblast_cblas, the BLAS for host pointers"
+  ${PROJECT_IS_TOP_LEVEL} "CMAKE_SYSTEM_NAME STREQUAL Linux" OFF)
+option(OXBLAST_BUILD_TESTS "Build the C and C++ tests and examples" ${PROJECT_IS_TOP_LEVEL})
 
 find_package(OpenCL REQUIRED)
 include(cmake/Platform.cmake)
+include(cmake/RustToolchain.cmake)
 include(cmake/Cargo.cmake)
 
 include(cmake/CLBlastTargets.cmake)
@@ -20,6 +24,9 @@ add_dependencies(clblast oxblast_cargo)
 add_dependencies(clblast_static oxblast_cargo)
 
 include(cmake/Install.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Package.cmake)
+endif()
 
 if(OXBLAST_BUILD_TESTS)
   enable_testing()

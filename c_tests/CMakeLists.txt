@@ -55,11 +55,22 @@ add_test(NAME half_conversions COMMAND half_test)
 add_test_program(cpp_api_test clblast cpp_api.cpp)
 add_test(NAME cpp_api COMMAND cpp_api_test)
 
+# ---- The examples
+
+add_subdirectory(../examples examples)
+foreach(example gemm_c gemm_cpp)
+  use_strict_warnings(${example})
+  add_test(NAME example_${example} COMMAND ${example})
+  set_tests_properties(example_${example} PROPERTIES PASS_REGULAR_EXPRESSION "58 64[\r\n]+139 154")
+endforeach()
+
 # ---- An install, used from outside
 
 set(prefix "${CMAKE_CURRENT_BINARY_DIR}/prefix")
 add_test(NAME remove_old_install COMMAND "${CMAKE_COMMAND}" -E rm -rf "${prefix}")
-add_test(NAME install COMMAND "${CMAKE_COMMAND}" --install "${PROJECT_BINARY_DIR}" --prefix "${prefix}")
+# As a component, or it would replace install_manifest.txt, which the user uninstalls by.
+add_test(NAME install COMMAND "${CMAKE_COMMAND}" --install "${PROJECT_BINARY_DIR}"
+  --prefix "${prefix}" --component Unspecified)
 set_tests_properties(remove_old_install install PROPERTIES FIXTURES_SETUP installed)
 set_tests_properties(install PROPERTIES DEPENDS remove_old_install)
 
@@ -69,13 +80,16 @@ function(add_install_test name)
 endfunction()
 
 if(OXBLAST_BUILD_COMMAND)
-  add_install_test(installed_command "${prefix}/${CMAKE_INSTALL_BINDIR}/oxblast" --help)
+  add_install_test(installed_command ${CMAKE_CROSSCOMPILING_EMULATOR}
+    "${prefix}/${CMAKE_INSTALL_BINDIR}/${OXBLAST_COMMAND}" --help)
 endif()
 add_install_test(find_package "${CMAKE_CTEST_COMMAND}"
   --build-and-test "${CMAKE_CURRENT_SOURCE_DIR}/consumer" "${CMAKE_CURRENT_BINARY_DIR}/consumer"
   --build-generator "${CMAKE_GENERATOR}"
-  --build-options "-DCMAKE_PREFIX_PATH=${prefix}"
-  --test-command "${CMAKE_CTEST_COMMAND}" --output-on-failure --no-tests=error)
+  --build-config Release
+  --build-options "-DCMAKE_PREFIX_PATH=${prefix}" "-DCMAKE_TOOLCHAIN_FILE=${CMAKE_TOOLCHAIN_FILE}"
+    "-DOpenCL_INCLUDE_DIR=${OpenCL_INCLUDE_DIR}" "-DOpenCL_LIBRARY=${OpenCL_LIBRARY}"
+  --test-command "${CMAKE_CTEST_COMMAND}" -C Release --output-on-failure --no-tests=error)
 if(UNIX)
   add_install_test(pkg_config "${CMAKE_CURRENT_SOURCE_DIR}/consumer/pkg-config.sh"
     "${prefix}/${CMAKE_INSTALL_LIBDIR}" "${CMAKE_C_COMPILER}")

@@ -7,6 +7,12 @@ set(lib "${PROJECT_BINARY_DIR}/lib")
 set(bin "${PROJECT_BINARY_DIR}/bin")
 set(package "${PROJECT_BINARY_DIR}/package")
 
+# First, so that a refusal leaves everything as it was.
+install(CODE "
+  include([[${CMAKE_CURRENT_LIST_DIR}/ProtectCLBlast.cmake]])
+  protect_clblast([[${CMAKE_INSTALL_LIBDIR}]] [[${CMAKE_INSTALL_INCLUDEDIR}]]
+    [[${CMAKE_INSTALL_BINDIR}]] [[${CMAKE_LIBRARY_ARCHITECTURE}]])")
+
 if(WIN32)
   install(PROGRAMS "${bin}/${OXBLAST_SHARED}" TYPE BIN)
 else()
@@ -16,7 +22,12 @@ install(FILES "${lib}/${OXBLAST_LINK}" "${lib}/${OXBLAST_STATIC}" TYPE LIB)
 if(OXBLAST_BUILD_COMMAND)
   install(PROGRAMS "${bin}/${OXBLAST_COMMAND}" TYPE BIN)
 endif()
-install(DIRECTORY include/ TYPE INCLUDE)
+install(DIRECTORY include/ TYPE INCLUDE PATTERN clblast_netlib_c.h EXCLUDE)
+if(OXBLAST_BUILD_CBLAS)
+  install(PROGRAMS "${lib}/${OXBLAST_CBLAS}" TYPE LIB)
+  install(FILES "${lib}/${OXBLAST_CBLAS_LINK}" TYPE LIB)
+  install(FILES include/clblast_netlib_c.h TYPE INCLUDE)
+endif()
 install(FILES LICENSE TYPE DOC)
 
 set(cmake_dir "${CMAKE_INSTALL_LIBDIR}/cmake/CLBlast")

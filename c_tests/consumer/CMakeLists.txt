@@ -12,6 +12,13 @@ find_package(CLBlast REQUIRED) # Large projects ask more than once.
 include(../support/Support.cmake)
 enable_testing()
 
+if(WIN32)
+  # Windows has no run path, and looks beside the program.
+  get_target_property(dll clblast IMPORTED_LOCATION)
+  file(COPY "${dll}" DESTINATION .)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}>")
+endif()
+
 function(add_consumer name library source)
   add_test_program(${name} ${library} ${source})
   add_test(NAME ${name} COMMAND ${name})
