@@ -34,7 +34,8 @@ install_packages() {
     # One broken source need not stop us: the install fails if the lists really are unusable.
     "${as_root[@]}" apt-get update --quiet || true
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install --yes --quiet --no-install-recommends "${missing[@]}"
+        apt-get -o DPkg::Lock::Timeout=600 \
+        install --yes --quiet --no-install-recommends --no-remove "${missing[@]}"
 }
 
 require_rust() {
