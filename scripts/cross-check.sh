@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# Compiles oxblast for Windows with MSVC's ABI and for macOS, or for the one named. The library is
+# compiled to a static archive, and the command is type-checked. Nothing is linked or run.
+set -euo pipefail
+source "$(dirname "$0")/lib/common.sh"
+source scripts/lib/cross.sh
+
+(($#)) || set -- windows macos
+for system in "$@"; do
+    [[ $system == windows || $system == macos ]] || die "Usage: $0 [windows] [macos]"
+done
+
+install_build_tools
+install_packages clang llvm
+mkdir -p "$cross/include"
+ln -sfn /usr/include/CL "$cross/include/CL"
+ln -sfn /usr/include/CL "$cross/include/OpenCL"
+
+# Microsoft's and Apple's C++ headers are not free, so this machine's stand in for them. The object
+# format, the mangling and the calling convention are the target's.
+use_clang() {
+    local target=$1 name=${1//-/_} headers
+    shift
+    headers=$(c++ -xc++ -E -v - < /dev/null 2>&1 | grep '^ /usr/include' | sed 's/^ /-idirafter /')
+    export "CXX_$name=clang++" "AR_$name=llvm-ar"
+    export "CXXFLAGS_$name=-nostdlibinc ${headers//$'\n'/ } -D_GNU_SOURCE $*"
+}
+
+# check TARGET ARCHIVE SYMBOL: SYMBOL is the start of clblast::Gemm<float> in the target's mangling.
+check() (
+    local target=$1 archive=$2 symbol=$3
+    step "Compiling for $target"
+    use_rust_target "$target"
+    # The release profile shares build scripts with the ordinary build. Optimising would add nothing.
+    export OXBLAST_OPENCL_INCLUDE_DIR=$cross/include CARGO_PROFILE_RELEASE_OPT_LEVEL=0
+    cargo check --release --locked --target "$target" --lib --bins --examples
+    cargo rustc --release --locked --target "$target" --package oxblast --lib --crate-type staticlib
+    llvm-nm --defined-only --extern-only --no-llvm-bc --quiet \
+        "${CARGO_TARGET_DIR:-target}/$target/release/$archive" > "$cross/symbols"
+    grep --max-count=1 --fixed-strings " T $symbol" "$cross/symbols" || die "$symbol is missing."
+)
+
+for system in "$@"; do
+    if [[ $system == windows ]]; then
+        use_clang x86_64-pc-windows-msvc -fno-ms-compatibility \
+            -fno-delayed-template-parsing -fgnuc-version=4.2.1 -D__MM_MALLOC_H
+        # shellcheck disable=SC2016
+        check x86_64-pc-windows-msvc clblast.lib '??$Gemm@M@clblast@@'
+    else
+        use_clang aarch64-apple-darwin -U__nonnull "-D__$(uname -m)__"
+        check aarch64-apple-darwin libclblast.a __ZN7clblast4GemmIf
+    fi
+done
+step "It compiles for: $*"
