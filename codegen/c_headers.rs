@@ -12,7 +12,8 @@ use super::text::each;
 
 /// The hand-written exports of each header.
 const CLBLAST_SOURCES: &[&str] = &["src/ffi/management.rs"];
-const OXBLAST_SOURCES: &[&str] = &["src/ffi/diagnosis.rs", "src/ffi/parameters.rs"];
+const OXBLAST_SOURCES: &[&str] =
+    &["src/ffi/diagnosis.rs", "src/ffi/gemm_ex.rs", "src/ffi/parameters.rs"];
 
 pub fn clblast_c(exports: &str, enums: &[Enum], out_dir: &Path) -> String {
     let source = out_dir.join("exports_for_cbindgen.rs");
@@ -23,7 +24,11 @@ pub fn clblast_c(exports: &str, enums: &[Enum], out_dir: &Path) -> String {
 
 pub fn oxblast() -> String {
     let subject = "What oxblast adds to the interface of CLBlast.";
-    generate(builder(subject, "OXBLAST_H_", "#include \"clblast_c.h\"\n"), OXBLAST_SOURCES)
+    let builder =
+        builder(subject, "OXBLAST_H_", "#include \"clblast_c.h\"\n").with_style(Style::Both);
+    // No declaration names these enums, since Rust takes their values as integers.
+    let builder = builder.include_item("OxBlastInputs").include_item("OxBlastSgemm");
+    generate(builder, OXBLAST_SOURCES)
 }
 
 /// Rust takes the enums as integers, since C may pass any value. The header declares them as
@@ -58,7 +63,8 @@ fn builder(subject: &str, include_guard: &str, prelude: &str) -> Builder {
         after_includes: Some(prelude.trim_end().to_owned()),
         ..Config::default()
     };
-    config.export.item_types = vec![ItemType::Enums, ItemType::Typedefs, ItemType::Functions];
+    config.export.item_types =
+        vec![ItemType::Enums, ItemType::Structs, ItemType::Typedefs, ItemType::Functions];
     config.function.prefix = Some("PUBLIC_API".to_owned());
     // One line each, to be wrapped afterwards: cbindgen would give every argument a line.
     config.function.args = Layout::Horizontal;

@@ -8,6 +8,107 @@
 #include "clblast_c.h"
 
 /**
+ * What A and B hold.
+ */
+typedef enum OxBlastInputs {
+  /**
+   * Elements of the same type as C.
+   */
+  OxBlastInputsLikeC = 0,
+  /**
+   * IEEE half precision. C is in single precision.
+   */
+  OxBlastInputsHalf = 1,
+  /**
+   * bfloat16, the upper 16 bits of a float. C is in single precision.
+   */
+  OxBlastInputsBfloat16 = 2,
+} OxBlastInputs;
+
+/**
+ * How inputs in single precision are multiplied.
+ */
+typedef enum OxBlastSgemm {
+  /**
+   * As the variable OXBLAST_SGEMM says, and else in fp32.
+   */
+  OxBlastSgemmDefault = 0,
+  /**
+   * In fp32.
+   */
+  OxBlastSgemmFp32 = 1,
+  /**
+   * On tensor cores, from three narrow parts of each value, where that is faster.
+   */
+  OxBlastSgemmSplit = 2,
+} OxBlastSgemm;
+
+/**
+ * One matrix, or one for each member of a batch. All numbers count its own elements.
+ */
+typedef struct OxBlastMatrices {
+  cl_mem buffer;
+  size_t offset;
+  size_t ld;
+  /**
+   * From one member to the next. Not used if there is only one.
+   */
+  size_t stride;
+} OxBlastMatrices;
+
+/**
+ * The arguments of OxBlastGemmEx. Start from zeros: later releases may add fields at the end,
+ * for which 0 will mean what happens now.
+ */
+typedef struct OxBlastGemmArguments {
+  /**
+   * sizeof(OxBlastGemmArguments).
+   */
+  size_t size;
+  /**
+   * That of C.
+   */
+  CLBlastPrecision precision;
+  /**
+   * An OxBlastInputs.
+   */
+  int inputs;
+  /**
+   * An OxBlastSgemm.
+   */
+  int sgemm;
+  CLBlastLayout layout;
+  CLBlastTranspose a_transpose;
+  CLBlastTranspose b_transpose;
+  size_t m;
+  size_t n;
+  size_t k;
+  /**
+   * 1 for a single product.
+   */
+  size_t batch_count;
+  /**
+   * The scalars are rounded to fp32, unless C is in double precision.
+   */
+  double alpha;
+  double alpha_imaginary;
+  double beta;
+  double beta_imaginary;
+  struct OxBlastMatrices a;
+  struct OxBlastMatrices b;
+  struct OxBlastMatrices c;
+  size_t wait_count;
+  /**
+   * The work starts when all of these events are complete.
+   */
+  const cl_event *wait_list;
+  /**
+   * The speed of each queue's device, in any unit. If null, it is estimated.
+   */
+  const double *speeds;
+} OxBlastGemmArguments;
+
+/**
  * Is given one parameter. The name is valid until it returns. It must not throw.
  */
 typedef void (*OxBlastParameterCallback)(const char *name, size_t value, void *user_data);
@@ -32,6 +133,14 @@ PUBLIC_API const char *OxBlastLastError(void);
  * The text is valid for good.
  */
 PUBLIC_API const char *OxBlastStatusName(int status);
+
+/**
+ * C = alpha op(A) op(B) + beta C, for each member of a batch. The call is ordered like one on the
+ * first of the queues. If there are more, they belong to one context, and their devices share a
+ * single product that is large enough to gain. The event may be null, and covers all of the work.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastGemmEx(const struct OxBlastGemmArguments *arguments,
+    size_t queue_count, const cl_command_queue *queues, cl_event *event);
 
 /**
  * Calls back, before it returns, with each parameter of one of CLBlast's kernels, such as "Xgemm".

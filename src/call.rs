@@ -1,14 +1,13 @@
 //! The way of a call, whichever language it came from: validate, plan, launch.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::cache::{self, ReadyProgram, Station};
+use crate::cache::{self, Station};
 use crate::cl::{Device, Event, Queue};
 use crate::error::{Error, Result};
-use crate::launch;
+use crate::launch::{self, Ready};
 use crate::log::trace;
 use crate::plan::Plan;
 use crate::profile::{Profile, overrides};
@@ -24,8 +23,8 @@ pub fn run(
 ) -> Result<Option<Event>> {
     trace!("{name} in {precision:?} on queue {:#x}: {routine:?}", queue.address());
     let station = cache::station_of(queue)?;
-    let (plan, programs) = prepare(&station, precision, |plan| routine.plan(plan))?;
-    launch::enqueue(&plan, &programs, &station, queue, wants_event)
+    let ready = prepare(&station, precision, |plan| routine.plan(plan))?;
+    launch::enqueue(&ready, &station, queue, &[], wants_event)
 }
 
 /// Makes a plan with `add` and builds its programs, again and more modestly if the driver balks.
@@ -33,15 +32,15 @@ pub fn prepare(
     station: &Station,
     precision: Precision,
     add: impl Fn(&mut Plan) -> Result<()>,
-) -> Result<(Plan, Vec<Arc<ReadyProgram>>)> {
+) -> Result<Ready> {
     loop {
         let profile = station.profile();
         require_precision(&profile, precision)?;
         let mut plan = Plan::new(profile.clone(), precision);
         add(&mut plan)?;
-        match launch::programs(&plan, station) {
+        match Ready::build(plan, station) {
             Err(error) if station.learn_from(&error, &profile) => trace!("planning again: {error}"),
-            programs => return Ok((plan, programs?)),
+            ready => return ready,
         }
     }
 }

@@ -11,6 +11,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("the queue is null")]
     NullQueue,
+    #[error("the queues belong to more than one context")]
+    QueuesOfSeveralContexts,
+    #[error("the wait list, or an event in it, is null")]
+    InvalidWaitList,
     /// An enum value, pointer, list or setting.
     #[error("{0}")]
     InvalidValue(String),
@@ -52,6 +56,8 @@ impl Error {
         let status = match self {
             Self::Build { code, .. } | Self::OpenCl { code, .. } => return *code,
             Self::NullQueue => StatusCode::InvalidCommandQueue,
+            Self::QueuesOfSeveralContexts => return opencl_sys::CL_INVALID_CONTEXT,
+            Self::InvalidWaitList => StatusCode::InvalidEventWaitList,
             Self::InvalidValue(_) => StatusCode::InvalidValue,
             Self::InvalidDimension(_) => StatusCode::InvalidDimension,
             Self::InvalidBatchCount { .. } => StatusCode::InvalidBatchCount,

@@ -10,30 +10,42 @@ use crate::log::trace;
 use crate::plan::{Argument, Launch, Plan, Table};
 use crate::view::Memory;
 
-/// The programs of a plan's launches, in their order.
-pub fn programs(plan: &Plan, station: &Station) -> Result<Vec<Arc<ReadyProgram>>> {
-    plan.launches.iter().map(|launch| station.program(&launch.kernel)).collect()
+/// A plan with the program of each launch.
+pub struct Ready {
+    pub plan: Plan,
+    programs: Vec<Arc<ReadyProgram>>,
 }
 
-/// Enqueues the plan without waiting for anything. The event, if `wants_event`, covers all of it.
+impl Ready {
+    pub fn build(plan: Plan, station: &Station) -> Result<Self> {
+        let programs = plan.launches.iter().map(|launch| station.program(&launch.kernel));
+        Ok(Self { programs: programs.collect::<Result<_>>()?, plan })
+    }
+}
+
+/// Enqueues the plan behind the events in `after`, without waiting for anything. The event, if
+/// `wants_event`, covers all of it.
 ///
 /// Buffers are made before the first launch, so that a refusal there changes nothing.
 pub fn enqueue(
-    plan: &Plan,
-    programs: &[Arc<ReadyProgram>],
+    Ready { plan, programs }: &Ready,
     station: &Station,
     queue: &Queue,
+    after: &[&Event],
     wants_event: bool,
 ) -> Result<Option<Event>> {
     if plan.launches.is_empty() {
-        return wants_event.then(|| queue.marker(&station.context)).transpose();
+        // Later commands on an in-order queue must wait for `after`, as they would behind work.
+        let needs_marker = wants_event || !after.is_empty();
+        let marker = needs_marker.then(|| queue.marker(&station.context, after)).transpose()?;
+        return Ok(marker.filter(|_| wants_event));
     }
     let tables = plan
         .tables
         .iter()
         .map(|table| station.context.upload(table))
         .collect::<Result<Vec<_>>>()?;
-    let take_scratch = || station.scratch.take(&station.context, queue, plan.scratch_bytes);
+    let take_scratch = || station.scratch.take(&station.context, queue, after, plan.scratch_bytes);
     // On an early return the lease is dropped, not pooled: OpenCL frees it when its work is done.
     let mut lease = (plan.scratch_bytes > 0).then(take_scratch).transpose()?;
 
@@ -45,8 +57,8 @@ pub fn enqueue(
         let needs_event =
             if is_last { wants_event || scratch.is_some() } else { !queue.is_in_order };
         previous = program.with_kernel(|kernel| {
-            let (groups, size, after) =
-                (launch.groups, launch.kernel.group_size, previous.as_ref());
+            let (groups, size) = (launch.groups, launch.kernel.group_size);
+            let after = after.iter().copied().filter(|_| position == 0).chain(&previous);
             let event = set_arguments(kernel, launch, scratch, &tables).and_then(|()| {
                 // SAFETY: a plan is made of checked views, so its kernels stay inside their buffers.
                 unsafe { queue.enqueue(kernel, groups, size, after, needs_event) }
@@ -56,11 +68,8 @@ pub fn enqueue(
         })?;
     }
 
-    // The work is enqueued, so the call has succeeded even if its scratch cannot be kept.
-    if let Some(lease) = lease
-        && let Some(Ok(last_use)) = previous.as_ref().map(Event::try_clone)
-    {
-        station.scratch.put_back(lease, queue, last_use);
+    if let (Some(lease), Some(last_use)) = (lease, &previous) {
+        station.scratch.put_back(lease, queue, last_use, !after.is_empty());
     }
     Ok(previous.filter(|_| wants_event))
 }

@@ -13,6 +13,7 @@ pub mod internals;
 mod cache;
 mod call;
 mod cl;
+mod gemm_ex;
 mod launch;
 mod tune;
 
@@ -30,7 +31,8 @@ mod view;
 
 pub use api::*;
 pub use error::{Error, Result};
-pub use half::f16;
+pub use half::{bf16, f16};
 pub use num_complex::{Complex32, Complex64};
 pub use opencl3;
+pub use settings::Sgemm;
 pub use types::{Diagonal, KernelMode, Layout, Precision, Side, StatusCode, Transpose, Triangle};

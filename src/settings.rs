@@ -16,7 +16,9 @@ pub enum Family {
 
 /// How products in single precision are computed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Sgemm {
+    /// In ordinary fp32 arithmetic.
     #[default]
     Fp32,
     /// Where that is faster, on tensor cores, from three narrow parts of each value.

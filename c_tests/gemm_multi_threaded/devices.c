@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support.h"
 #include "system.h"
 
 enum { MAX_PLATFORMS = 16, DEFAULT_STAND_INS = 2 };
@@ -54,4 +55,18 @@ Devices choose_devices(size_t wanted) {
   printf("Found %zu GPU(s), so %zu other device(s) stand in.\n", gpus.count, stand_ins);
   others.count = stand_ins;
   return others;
+}
+
+bool give_own_cores(Devices *devices) {
+  const cl_device_id whole = devices->ids[0];
+  cl_device_type type;
+  cl_uint cores;
+  CHECK(clGetDeviceInfo(whole, CL_DEVICE_TYPE, sizeof type, &type, NULL));
+  CHECK(clGetDeviceInfo(whole, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof cores, &cores, NULL));
+  if (!(type & CL_DEVICE_TYPE_CPU) || cores < devices->count) return false;
+
+  /* The list of counts ends with a zero, and so does the list of properties. */
+  cl_device_partition_property counts[MAX_DEVICES + 3] = {CL_DEVICE_PARTITION_BY_COUNTS};
+  for (size_t i = 1; i <= devices->count; i++) counts[i] = cores / (cl_uint)devices->count;
+  return clCreateSubDevices(whole, counts, (cl_uint)devices->count, devices->ids, NULL) == 0;
 }

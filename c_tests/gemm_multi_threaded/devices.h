@@ -17,4 +17,8 @@ typedef struct {
  * Ends the process if there are too few. It must make the process's first OpenCL call. */
 Devices choose_devices(size_t wanted);
 
+/* PoCL's devices share all cores. This puts sub-devices with cores of their own in their place, if
+ * there are enough, and returns whether it did. */
+bool give_own_cores(Devices *devices);
+
 #endif

@@ -6,6 +6,7 @@
 
 #include "devices.h"
 #include "options.h"
+#include "split.h"
 #include "support.h"
 #include "system.h"
 #include "worker.h"
@@ -40,6 +41,29 @@ static void report(const Devices *devices, size_t device, const Options *options
   printf("\n");
 }
 
+static void run_threads(const Options *options, cl_context context, const Devices *devices) {
+  printf("SGEMM %zu x %zu x %zu on %zu device(s): %zu thread(s) %s, %zu call(s) each\n", options->m,
+         options->n, options->k, devices->count, options->threads,
+         options->parallel ? "at once" : "in turn", options->calls);
+  fflush(stdout);
+
+  Worker *workers = allocate(options->threads, sizeof *workers);
+  for (size_t i = 0; i < options->threads; i++) {
+    workers[i] = create_worker(i, options, context, devices->ids[i % devices->count]);
+  }
+
+  if (options->parallel) {
+    run_together(options->threads, run_nth_worker, workers);
+  } else {
+    for (size_t i = 0; i < options->threads; i++) run_together(1, run_nth_worker, &workers[i]);
+  }
+
+  for (size_t i = 0; i < devices->count; i++) report(devices, i, options, workers);
+  for (size_t i = 0; i < options->threads; i++) destroy_worker(&workers[i]);
+  free(workers);
+  printf("PASSED: all %zu results are right\n", options->threads * options->calls);
+}
+
 int main(int argc, char **argv) {
   Options options = parse_options(argc, argv);
   require_oxblast();
@@ -47,27 +71,10 @@ int main(int argc, char **argv) {
   Devices devices = choose_devices(options.devices);
   if (!options.threads) options.threads = devices.count;
   if (devices.count > options.threads) devices.count = options.threads;
-  printf("SGEMM %zu x %zu x %zu on %zu device(s): %zu thread(s) %s, %zu call(s) each\n", options.m,
-         options.n, options.k, devices.count, options.threads,
-         options.parallel ? "at once" : "in turn", options.calls);
-  fflush(stdout);
+  if (options.split && give_own_cores(&devices)) puts("Each is a sub-device with its own cores.");
 
   cl_context context = create_shared_context(&devices);
-  Worker *workers = allocate(options.threads, sizeof *workers);
-  for (size_t i = 0; i < options.threads; i++) {
-    workers[i] = create_worker(i, &options, context, devices.ids[i % devices.count]);
-  }
-
-  if (options.parallel) {
-    run_together(options.threads, run_nth_worker, workers);
-  } else {
-    for (size_t i = 0; i < options.threads; i++) run_together(1, run_nth_worker, &workers[i]);
-  }
-
-  for (size_t i = 0; i < devices.count; i++) report(&devices, i, &options, workers);
-  for (size_t i = 0; i < options.threads; i++) destroy_worker(&workers[i]);
-  free(workers);
+  (options.split ? run_split : run_threads)(&options, context, &devices);
   CHECK(clReleaseContext(context));
-  printf("PASSED: all %zu results are right\n", options.threads * options.calls);
   return EXIT_SUCCESS;
 }

@@ -19,6 +19,8 @@ static const char USAGE[] =
     "  -threads N        threads in all, each with its own queue, dealt out over the devices\n"
     "                    (default: one a device)\n"
     "  -calls N          calls a thread (default: 200)\n"
+    "  -split            no threads: share each product among the devices, and compare that\n"
+    "                    with one device. It takes sizes of some thousands to gain.\n"
     "  -help             show this\n"
     "\n"
     "Exit status: 0 passed, 1 failed, 2 bad usage, 3 too few devices.\n";
@@ -62,12 +64,17 @@ Options parse_options(int argc, char **argv) {
       options.calls = parse_count(flag, argv[++i], MAX_CALLS);
     } else if (!strcmp(flag, "-parallel")) {
       options.parallel = true;
+    } else if (!strcmp(flag, "-split")) {
+      options.split = true;
     } else if (!strcmp(flag, "-help") || !strcmp(flag, "--help") || !strcmp(flag, "-h")) {
       fputs(USAGE, stdout);
       exit(EXIT_SUCCESS);
     } else {
       refuse("unknown option '%s'", flag);
     }
+  }
+  if (options.split && (options.threads || options.parallel)) {
+    refuse("-split does not go with -threads or -parallel");
   }
   if (options.threads && options.threads < options.devices) {
     refuse("-threads %zu would leave some of the %zu devices idle", options.threads,

@@ -15,6 +15,7 @@ typedef struct {
   size_t threads; /* 0: not given */
   size_t calls;
   bool parallel;
+  bool split;
 } Options;
 
 /* Ends the process after -help, and after a mistake. */

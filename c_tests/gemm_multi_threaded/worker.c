@@ -85,7 +85,7 @@ static double timed_gemm(Worker *worker, size_t call, float alpha) {
   return seconds;
 }
 
-static void check_result(Worker *worker, size_t call, float alpha) {
+void check_result(Worker *worker, size_t call, float alpha) {
   const size_t m = worker->options->m, n = worker->options->n;
   CHECK(clEnqueueReadBuffer(worker->queue, worker->c, CL_TRUE, 0, m * n * sizeof(float),
                             worker->host_c, 0, NULL, NULL));

@@ -25,6 +25,9 @@ Worker create_worker(size_t number, const Options *options, cl_context context,
 /* Makes, times and checks the calls. Ends the process at the first error or wrong result. */
 void run_worker(Worker *worker);
 
+/* Ends the process unless C is alpha A B. */
+void check_result(Worker *worker, size_t call, float alpha);
+
 void destroy_worker(Worker *worker);
 
 #endif

@@ -2,7 +2,7 @@
 
 use crate::{output::Output, progress};
 use anyhow::{Result, ensure};
-use oxblast_verify::{Case, Function, Library, Order, Precision, Scale, Target, functions};
+use oxblast_verify::{Case, Function, Inputs, Library, Order, Precision, Scale, Target, functions};
 use rayon::prelude::*;
 use serde::Serialize;
 use std::io::Write;
@@ -11,7 +11,7 @@ use std::io::Write;
 pub struct Options {
     /// Routines such as gemm or gemm_batched [default: all]
     #[arg(value_name = "ROUTINE", value_parser = routine_name)]
-    routines: Vec<&'static str>,
+    routines: Vec<String>,
     /// Any of s, d, c, z and h, with commas between [default: all]
     #[arg(long, value_delimiter = ',')]
     precision: Vec<Precision>,
@@ -27,6 +27,12 @@ pub struct Options {
     /// How many cases run at once [default: one for each core]
     #[arg(long)]
     threads: Option<usize>,
+}
+
+/// A function, or `OxBlastGemmEx` on the cases of one.
+struct Subject {
+    function: Function,
+    extended: Option<Inputs>,
 }
 
 #[derive(Serialize)]
@@ -63,14 +69,14 @@ enum Verdict {
 
 /// Returns whether nothing failed.
 pub fn run(options: &Options, device: Option<&str>, json: bool) -> Result<bool> {
-    let selected: Vec<Function> = functions().filter(|&f| options.selects(f)).collect();
+    let selected: Vec<Subject> = subjects().filter(|x| options.selects(x)).collect();
     ensure!(!selected.is_empty(), "none of these routines exists in these precisions");
     let target = Target::open(device)?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.unwrap_or(0)).build()?;
-    let check = |&function: &Function| Checked {
-        routine: function.routine.snake_name(),
-        precision: function.precision.letter(),
-        verdict: verdict(function, options, &target),
+    let check = |subject: &Subject| Checked {
+        routine: subject.name(),
+        precision: subject.function.precision.letter(),
+        verdict: verdict(subject, options, &target),
     };
     // Functions differ a thousandfold in cost, so each is a task of its own.
     let tasks = selected.par_iter().with_max_len(1);
@@ -83,13 +89,17 @@ pub fn run(options: &Options, device: Option<&str>, json: bool) -> Result<bool> 
     Ok(report.count("FAILED") == 0)
 }
 
-fn verdict(function: Function, options: &Options, target: &Target) -> Verdict {
+fn verdict(subject: &Subject, options: &Options, target: &Target) -> Verdict {
+    let &Subject { function, extended } = subject;
     if !target.supports(function.precision) {
         return Verdict::Skipped;
     }
     let failure = (0..options.cases).into_par_iter().find_map_first(|count| {
         let seed = u64::from(options.seed) + u64::from(count);
-        let case = Case::new(function, options.scale, seed);
+        let case = match extended {
+            Some(inputs) => Case::extended(function, inputs, options.scale, seed),
+            None => Case::new(function, options.scale, seed),
+        };
         let queue = target.queue(Order::of_seed(seed));
         let failure =
             queue.and_then(|queue| case.check(&Library::Linked, &target.context, &queue)).err()?;
@@ -98,20 +108,37 @@ fn verdict(function: Function, options: &Options, target: &Target) -> Verdict {
     failure.unwrap_or(Verdict::Passed)
 }
 
-fn routine_name(text: &str) -> Result<&'static str, String> {
-    let name = text.replace('_', "");
-    let found = functions().find(|function| function.routine.name.eq_ignore_ascii_case(&name));
-    found.map(|function| function.routine.name).ok_or_else(|| {
-        let mut names: Vec<_> = functions().map(|function| function.routine.snake_name()).collect();
-        names.dedup();
-        format!("the routines are {}", names.join(", "))
-    })
+fn subjects() -> impl Iterator<Item = Subject> {
+    let extended = Inputs::ALL.into_iter().flat_map(|inputs| {
+        let batches = functions().filter(|function| function.routine.name == "GemmStridedBatched");
+        let batches = batches.filter(move |function| inputs.exist_for(function.precision));
+        batches.map(move |function| Subject { function, extended: Some(inputs) })
+    });
+    functions().map(|function| Subject { function, extended: None }).chain(extended)
+}
+
+impl Subject {
+    fn name(&self) -> String {
+        match self.extended {
+            None => self.function.routine.snake_name(),
+            Some(Inputs::LikeC) => "gemm_ex".into(),
+            Some(inputs) => format!("gemm_ex_{inputs:?}").to_lowercase(),
+        }
+    }
+}
+
+fn routine_name(text: &str) -> Result<String, String> {
+    let bare = |name: &str| name.replace('_', "").to_lowercase();
+    let mut names: Vec<_> = subjects().map(|subject| subject.name()).collect();
+    names.dedup();
+    let found = names.iter().find(|name| bare(name) == bare(text)).cloned();
+    found.ok_or_else(|| format!("the routines are {}", names.join(", ")))
 }
 
 impl Options {
-    fn selects(&self, function: Function) -> bool {
-        (self.routines.is_empty() || self.routines.contains(&function.routine.name))
-            && (self.precision.is_empty() || self.precision.contains(&function.precision))
+    fn selects(&self, subject: &Subject) -> bool {
+        (self.routines.is_empty() || self.routines.contains(&subject.name()))
+            && (self.precision.is_empty() || self.precision.contains(&subject.function.precision))
     }
 }
 

@@ -1,7 +1,7 @@
 //! What to time, as it is written on the command line.
 
 use anyhow::{Context, Error, Result, bail, ensure};
-use oxblast_verify::{Function, Precision, Target, function};
+use oxblast_verify::{Function, Inputs, Precision, Target, function};
 use std::str::FromStr;
 
 pub const HELP: &str = "\
@@ -17,6 +17,7 @@ A workload is ROUTINE:SIZES, then any options, each after a colon.
   Options    n, t or c for each transpose    [default: n]
              row, right, upper, unit         [default: column-major, left, lower, non-unit]
              batch=COUNT                     a strided batch of GEMMs
+             half, bfloat16                  SGEMM from narrow inputs; peers get them as floats
              offset=ELEMENTS                 where each operand starts in its buffer
 
 Example: oxblast bench sgemm:4096 sgemm:11008x12x4096:tn hgemm:64:batch=2048 dtrsm:2048:right
@@ -63,6 +64,7 @@ pub struct Workload {
     pub is_unit: bool,
     pub batch: usize,
     pub offset: usize,
+    pub inputs: Inputs,
 }
 
 impl Workload {
@@ -119,11 +121,14 @@ impl Workload {
     fn set_option(&mut self, option: &str) -> Result<()> {
         let transposes =
             usize::from(self.has("a_transpose")) + usize::from(self.has("b_transpose"));
+        let is_sgemm = self.routine == "Gemm" && self.function.precision == Precision::Single;
         match option.split_once('=').unwrap_or((option, "")) {
             ("row", "") if self.has("layout") => self.is_row_major = true,
             ("right", "") if self.has("side") => self.is_right = true,
             ("upper", "") if self.has("triangle") => self.is_upper = true,
             ("unit", "") if self.has("diagonal") => self.is_unit = true,
+            ("half", "") if is_sgemm => self.inputs = Inputs::Half,
+            ("bfloat16", "") if is_sgemm => self.inputs = Inputs::Bfloat16,
             ("offset", elements) => {
                 self.offset = elements.parse::<u32>().context("the offset")? as usize
             }
@@ -170,6 +175,7 @@ impl FromStr for Workload {
             is_unit: false,
             batch: 1,
             offset: 0,
+            inputs: Inputs::LikeC,
         };
         workload.set_sizes(fields.next().context("the sizes are missing, as in sgemm:1024")?)?;
         fields.try_for_each(|option| workload.set_option(option))?;
@@ -212,7 +218,7 @@ mod tests {
     #[test]
     fn refuses_what_it_cannot_run() {
         let texts = "gemm:8 sgemm sgemm:0 sgemm:8x8 sgemm:8:t sgemm:8:upper sdot:8:row htrsm:8 \
-                     csyrk:8:c sgemv:8:batch=2 sgemm:99999999999 é";
+                     csyrk:8:c sgemv:8:batch=2 dgemm:8:half sgemm:99999999999 é";
         for text in texts.split(' ') {
             assert!(text.parse::<Workload>().is_err(), "{text}");
         }

@@ -38,11 +38,10 @@ fn a_kernel_that_does_not_build_fails_both_tasks() {
 
 #[test]
 fn bench_checks_and_times_each_library() {
-    let arguments =
-        "bench sgemm:33x17x9:row:offset=1 sgemm:8:batch=3 --skip clblast --seconds 0 --json";
+    let arguments = "bench sgemm:33x17x9:row:offset=1 sgemm:8:batch=3 sgemm:9:bfloat16 --skip clblast --seconds 0 --json";
     let report = json(&oxblast(arguments, ""), 0);
     let workloads = report["workloads"].as_array().unwrap();
-    assert_eq!(workloads.len(), 2);
+    assert_eq!(workloads.len(), 3);
     for workload in workloads {
         let results = workload["results"].as_array().unwrap();
         assert_eq!(results[0]["library"], "oxblast");

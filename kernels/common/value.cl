@@ -55,7 +55,12 @@ INLINE value scale(value factor, value x) { return factor * x; }
 #if IS_HALF
 typedef ushort element;
 
+#ifdef IS_BFLOAT
+// Only the inputs of a mixed GEMM are bfloat16, so none is ever stored.
+INLINE value load(global const element *from) { return as_float((uint)*from << 16); }
+#else
 INLINE value load(global const element *from) { return vload_half(0, (global const half *)from); }
+#endif
 INLINE void store(global element *to, value x) { vstore_half_rte(x, 0, (global half *)to); }
 #else
 #if GROUP_SIZE == 1

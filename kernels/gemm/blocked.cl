@@ -55,10 +55,10 @@ INLINE void multiply_block(Block block, Product p, index depth, int depths, bool
 
 // Stores whole vectors of a column's sums from row `i` on, and returns the first row that is left.
 INLINE index store_vectors(Product p, index i, index end, index j, global const value *sums) {
-#if !IS_COMPLEX && !IS_HALF
+#if !IS_COMPLEX && !RESULT_IS_HALF
   if (p.c.row_step != 1) return i;
   DO_NOT_UNROLL for (; i + LANES <= end; i += LANES, sums += LANES) {
-    global real *to = strided_address(p.c, i, j);
+    global real *to = result_address(p.c, i, j);
     const lanes old = p.beta == 0 ? (lanes)0 : JOIN(vload, LANES)(0, to);
     JOIN(vstore, LANES)(p.alpha * JOIN(vload, LANES)(0, sums) + p.beta * old, 0, to);
   }

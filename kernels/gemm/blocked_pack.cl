@@ -34,7 +34,9 @@ INLINE Square square_at(Matrix x, bool is_a, index row, index depth, index depth
 #else
 
 INLINE real4 load_four(global const element *from) {
-#if IS_HALF
+#ifdef IS_BFLOAT
+  return as_float4(convert_uint4(vload4(0, from)) << 16);
+#elif IS_HALF
   return vload_half4(0, (global const half *)from);
 #else
   return vload4(0, from);

@@ -6,6 +6,28 @@ typedef struct {
   value alpha, beta;
 } Product;
 
+// In a mixed GEMM, A and B hold 16-bit elements and C holds floats. The view of C then counts its
+// offset and its batch's stride in elements, and its steps in results.
+#ifdef IS_MIXED
+#define RESULT_IS_HALF 0
+typedef float result;
+
+INLINE value get_result(global const result *from) { return *from; }
+INLINE void put_result(global result *to, value x) { *to = x; }
+#else
+#define RESULT_IS_HALF IS_HALF
+typedef element result;
+
+INLINE value get_result(global const result *from) { return load(from); }
+INLINE void put_result(global result *to, value x) { store(to, x); }
+#endif
+
+INLINE global result *results_of(Matrix c) { return (global result *)c.data; }
+
+INLINE global result *result_address(Matrix c, index i, index j) {
+  return results_of(c) + i * c.row_step + j * c.col_step;
+}
+
 // One product of a batch that is given as a list.
 typedef struct {
   value alpha, beta;
@@ -59,12 +81,12 @@ INLINE bool is_wanted(Matrix c, index i, index j) {
 
 // What a wanted element of C holds before the call, or 0 if beta is 0: then C is not read.
 INLINE value old_result(Product p, index i, index j) {
-  return is_zero(p.beta) ? ZERO : load(strided_address(p.c, i, j));
+  return is_zero(p.beta) ? ZERO : get_result(result_address(p.c, i, j));
 }
 
 INLINE void store_result(Product p, index i, index j, value sum, value old) {
   // A Hermitian C has a real beta, so the imaginary part that is dropped here has tainted nothing.
-  const value result = scale(p.alpha, sum) + scale(p.beta, old);
+  const value total = scale(p.alpha, sum) + scale(p.beta, old);
   const bool is_real = i == j && (p.c.traits & HERMITIAN);
-  store(strided_address(p.c, i, j), is_real ? from_real(real_part(result)) : result);
+  put_result(result_address(p.c, i, j), is_real ? from_real(real_part(total)) : total);
 }

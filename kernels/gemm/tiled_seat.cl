@@ -11,22 +11,27 @@ typedef union {
   value at[RUN];
 } Run;
 
-#if IS_HALF
 INLINE Run load_run(global const element *from) {
+#ifdef IS_BFLOAT
+  const JOIN(ushort, RUN) bits = *(global const JOIN(ushort, RUN) *)from;
+  const Run run = {JOIN(as_float, RUN)(JOIN(convert_uint, RUN)(bits) << 16)};
+#elif IS_HALF
   const Run run = {JOIN(vloada_half, RUN)(0, (global const half *)from)};
+#else
+  const Run run = {*(global const packet *)from};
+#endif
   return run;
 }
 
-INLINE void store_run(global element *to, Run run) {
+#if RESULT_IS_HALF
+INLINE packet get_results(global const result *from) { return load_run(from).whole; }
+
+INLINE void put_results(global result *to, Run run) {
   JOIN(JOIN(vstorea_half, RUN), _rte)(run.whole, 0, (global half *)to);
 }
 #else
-INLINE Run load_run(global const element *from) {
-  const Run run = {*(global const packet *)from};
-  return run;
-}
-
-INLINE void store_run(global element *to, Run run) { *(global packet *)to = run.whole; }
+INLINE packet get_results(global const result *from) { return *(global const packet *)from; }
+INLINE void put_results(global result *to, Run run) { *(global packet *)to = run.whole; }
 #endif
 
 // The row and the column of this work-item's first sum.

@@ -16,28 +16,28 @@ INLINE void store_partials(value sums[ITEM_N][ITEM_M], global value *tile) {
 }
 
 INLINE bool takes_whole_runs(Matrix c, Tile tile) {
-  const size_t alignment = (size_t)c.data | c.col_step * sizeof(element);
-  return alignment % (RUN * sizeof(element)) == 0 &&
+  const size_t alignment = (size_t)c.data | c.col_step * sizeof(result);
+  return alignment % (RUN * sizeof(result)) == 0 &&
          tile.row + TILE_M <= c.rows && tile.col + TILE_N <= c.cols &&
          is_plain_block(c, tile.row, TILE_M, tile.col, TILE_N);
 }
 
 INLINE void store_whole_runs(value sums[ITEM_N][ITEM_M], Product p, Tile tile) {
-  global element *seat =
-      p.c.data + tile.row + own_seat().x + (tile.col + own_seat().y) * p.c.col_step;
+  global result *seat =
+      results_of(p.c) + tile.row + own_seat().x + (tile.col + own_seat().y) * p.c.col_step;
   UNROLL for (int j = 0; j < ITEM_N; j++) {
-    global element *column = seat + across_to(j) * p.c.col_step;
+    global result *column = seat + across_to(j) * p.c.col_step;
     // A column's loads come before its first store, so that their waits overlap.
     Run runs[ITEM_M / RUN];
     UNROLL for (int i = 0; i < ITEM_M; i += RUN) {
-      runs[i / RUN].whole = is_zero(p.beta) ? (packet)0 : load_run(column + down_to(i)).whole;
+      runs[i / RUN].whole = is_zero(p.beta) ? (packet)0 : get_results(column + down_to(i));
     }
     UNROLL for (int i = 0; i < ITEM_M; i += RUN) {
       Run run = runs[i / RUN];
       UNROLL for (int r = 0; r < RUN; r++) {
         run.at[r] = scale(p.alpha, sums[j][i + r]) + scale(p.beta, run.at[r]);
       }
-      store_run(column + down_to(i), run);
+      put_results(column + down_to(i), run);
     }
   }
 }

@@ -5,7 +5,7 @@ use opencl3::command_queue::CommandQueue;
 use opencl3::memory::{Buffer, ClMem};
 
 use crate::arguments::RawBuffer;
-use crate::cl::{Device, Queue};
+use crate::cl::{Device, Event, Queue};
 use crate::error::Result;
 
 pub fn borrow_queue(queue: &CommandQueue) -> Result<Queue> {
@@ -21,4 +21,9 @@ pub fn describe<T>(queue: &Queue, operand: &'static str, buffer: &Buffer<T>) -> 
 pub fn retain_device(device: &opencl3::device::Device) -> Result<Device> {
     // SAFETY: opencl3 itself hands this id to OpenCL in safe functions.
     unsafe { Device::retain(device.id()) }
+}
+
+pub fn retain_event(event: &opencl3::event::Event) -> Result<Event> {
+    // SAFETY: the wrapper holds a reference.
+    unsafe { Event::retain(event.get()) }
 }

@@ -2,6 +2,7 @@
 #![allow(clippy::too_many_arguments, reason = "the signatures are those of BLAS")]
 
 mod element;
+mod gemm_ex;
 mod handles;
 mod operands;
 
@@ -9,6 +10,7 @@ use std::collections::HashMap;
 
 use element::sealed::Sealed;
 pub use element::{ComplexElement, Element, RealElement, WideElement};
+pub use gemm_ex::{GemmOptions, InputFor, gemm_ex};
 pub(crate) use handles::retain_device;
 use handles::{borrow_queue, describe};
 use opencl3::command_queue::CommandQueue;

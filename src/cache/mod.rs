@@ -18,6 +18,7 @@ pub use fill::fill;
 pub use parallel::{cores, on_all_cores};
 pub use program::ReadyProgram;
 pub use registry::station_of;
+pub use scratch::Lease;
 pub use station::Station;
 
 /// Lets go of every context and binary. Calls under way keep what they have until they return.

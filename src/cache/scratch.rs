@@ -2,7 +2,8 @@
 //!
 //! A call takes a buffer out of the pool, and puts it back with the event of its last launch. The
 //! next call may have it once that is complete, or at once if it queues up behind that event on
-//! the same queue. It never waits for another queue, which the application may be holding up.
+//! the same queue. It never waits for another queue or for another call's wait list, which the
+//! application may be holding up.
 
 use parking_lot::Mutex;
 
@@ -30,16 +31,27 @@ pub struct Lease {
 struct Entry {
     lease: Lease,
     /// The address of the queue of `busy_until`. That queue lives as long as the work is pending.
-    queue: usize,
+    /// `None` if a later command there need not wait for all that `busy_until` waits for.
+    queue: Option<usize>,
 }
 
 impl ScratchPool {
-    pub fn take(&self, context: &Context, queue: &Queue, needed: usize) -> Result<Lease> {
+    /// For work on `queue` that waits for the events in `after`.
+    pub fn take(
+        &self,
+        context: &Context,
+        queue: &Queue,
+        after: &[&Event],
+        needed: usize,
+    ) -> Result<Lease> {
         let bytes = needed.next_power_of_two().max(SMALLEST_BYTES);
         let mut entries = self.entries.lock();
         let ended = settle(&mut entries);
         let usable = |entry: &Entry| {
-            entry.lease.bytes >= bytes && (entry.is_idle() || entry.queue == queue.address())
+            let is_awaited = |event: &Event| after.iter().any(|other| other.is(event));
+            entry.lease.bytes >= bytes
+                && (entry.queue == Some(queue.address())
+                    || entry.lease.busy_until.as_ref().is_none_or(is_awaited))
         };
         let best = (0..entries.len())
             .filter(|&i| usable(&entries[i]))
@@ -54,9 +66,12 @@ impl ScratchPool {
         )
     }
 
-    pub fn put_back(&self, mut lease: Lease, queue: &Queue, last_use: Event) {
+    pub fn put_back(&self, mut lease: Lease, queue: &Queue, last_use: &Event, has_wait_list: bool) {
+        // The work is enqueued, so the call has succeeded even if its scratch cannot be kept.
+        let Ok(last_use) = last_use.try_clone() else { return };
         lease.busy_until = Some(last_use);
-        self.entries.lock().push(Entry { lease, queue: queue.address() });
+        let queue = (queue.is_in_order || !has_wait_list).then(|| queue.address());
+        self.entries.lock().push(Entry { lease, queue });
     }
 
     pub fn free_idle(&self) {

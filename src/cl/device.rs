@@ -7,6 +7,9 @@ use super::{Owned, failed, owned};
 use crate::error::Result;
 use crate::profile::Facts;
 
+/// For drivers that do not know their clock.
+const UNKNOWN_MEGAHERTZ: usize = 1000;
+
 owned!(Device, release_device);
 
 impl Device {
@@ -56,6 +59,10 @@ impl Device {
         Ok(Facts {
             is_cpu: info(CL_DEVICE_TYPE)?.to_ulong() & CL_DEVICE_TYPE_CPU != 0,
             compute_units: self.number(CL_DEVICE_MAX_COMPUTE_UNITS)?.max(1),
+            megahertz: match self.number(CL_DEVICE_MAX_CLOCK_FREQUENCY)? {
+                0 => UNKNOWN_MEGAHERTZ,
+                known => known,
+            },
             max_group_size: item_sizes.first().map_or(group_size, |&first| first.min(group_size)),
             local_memory_bytes: usize::try_from(local_memory).unwrap_or(usize::MAX),
             float_lanes: self.number(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)?,

@@ -8,8 +8,8 @@ use opencl3::event::{
     CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, get_event_info, release_event, retain_event,
 };
 use opencl3::memory::{
-    CL_MEM_CONTEXT, CL_MEM_HOST_PTR, CL_MEM_OBJECT_BUFFER, CL_MEM_SIZE, CL_MEM_TYPE,
-    get_mem_object_info,
+    CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_CONTEXT, CL_MEM_HOST_PTR, CL_MEM_OBJECT_BUFFER,
+    CL_MEM_OFFSET, CL_MEM_SIZE, CL_MEM_TYPE, get_mem_object_info,
 };
 
 use super::{Context, Device, Kernel, Owned, failed, owned, succeeded};
@@ -53,6 +53,14 @@ impl Queue {
         self.context == context.address() && self.device == device.address()
     }
 
+    pub fn shares_context_with(&self, other: &Self) -> bool {
+        self.context == other.context
+    }
+
+    pub fn flush(&self) -> Result<()> {
+        flush(self.raw).map_err(failed("clFlush"))
+    }
+
     pub fn context(&self) -> Result<Context> {
         // SAFETY: a queue keeps its context alive.
         unsafe { Context::retain(self.context as cl_context) }
@@ -81,20 +89,35 @@ impl Queue {
         RawBuffer { operand, handle: raw as usize, bytes, is_aligned }
     }
 
+    /// Whether two buffers that `describe` has accepted are one, or have a part of a third in common.
+    pub fn buffers_overlap(&self, buffers: [RawBuffer; 2]) -> Result<bool> {
+        let [x, y] = buffers.map(|RawBuffer { handle, bytes, .. }| -> Result<_> {
+            let info = |name| {
+                get_mem_object_info(handle as cl_mem, name).map_err(failed("clGetMemObjectInfo"))
+            };
+            let parent = info(CL_MEM_ASSOCIATED_MEMOBJECT)?.to_ptr() as usize;
+            let start = info(CL_MEM_OFFSET)?.to_size();
+            Ok((if parent == 0 { handle } else { parent }, start..start + bytes.unwrap_or(0)))
+        });
+        let ((x_whole, x), (y_whole, y)) = (x?, y?);
+        Ok(x_whole == y_whole && x.start < y.end && y.start < x.end)
+    }
+
     /// An event costs time, so there is one only if it is `wanted`.
     ///
     /// # Safety
     /// With the arguments that it has, the kernel stays inside live buffers.
-    pub unsafe fn enqueue(
+    pub unsafe fn enqueue<'a>(
         &self,
         kernel: &mut Kernel,
         groups: usize,
         group_size: usize,
-        after: Option<&Event>,
+        after: impl IntoIterator<Item = &'a Event>,
         wanted: bool,
     ) -> Result<Option<Event>> {
         let items = groups * group_size;
-        let (count, wait_list) = wait_list(after);
+        let after = WaitList::of(after);
+        let (count, wait_list) = after.for_opencl();
         let mut event = null_mut();
         let event_place = if wanted { &raw mut event } else { null_mut() };
         // SAFETY: the pointers are to locals, and a new event comes with one reference.
@@ -116,10 +139,12 @@ impl Queue {
     }
 
     /// The event of a call that has no work.
-    pub fn marker(&self, context: &Context) -> Result<Event> {
+    pub fn marker(&self, context: &Context, after: &[&Event]) -> Result<Event> {
         // Without a wait list it would wait for all that came before, which a launch does not.
-        let past = (!self.is_in_order).then(|| context.completed_event()).transpose()?;
-        let (count, wait_list) = wait_list(past.as_ref());
+        let needs_stand_in = !self.is_in_order && after.is_empty();
+        let past = needs_stand_in.then(|| context.completed_event()).transpose()?;
+        let after = WaitList::of(after.iter().copied().chain(&past));
+        let (count, wait_list) = after.for_opencl();
         // SAFETY: the wait list outlives the call, and a new event comes with one reference.
         unsafe {
             let raw = enqueue_marker_with_wait_list(self.raw, count, wait_list);
@@ -128,8 +153,17 @@ impl Queue {
     }
 }
 
-fn wait_list(event: Option<&Event>) -> (u32, *const cl_event) {
-    event.map_or((0, null()), |event| (1, &raw const event.0.raw))
+struct WaitList(Vec<cl_event>);
+
+impl WaitList {
+    fn of<'a>(events: impl IntoIterator<Item = &'a Event>) -> Self {
+        Self(events.into_iter().map(|event| event.0.raw).collect())
+    }
+
+    /// OpenCL wants null for an empty one.
+    fn for_opencl(&self) -> (u32, *const cl_event) {
+        (self.0.len() as u32, if self.0.is_empty() { null() } else { self.0.as_ptr() })
+    }
 }
 
 impl Event {
@@ -145,12 +179,26 @@ impl Event {
         ManuallyDrop::new(self).0.raw
     }
 
-    pub fn try_clone(&self) -> Result<Self> {
-        // SAFETY: we hold the event, and the new reference goes to the result.
-        unsafe {
-            retain_event(self.0.raw).map_err(failed("clRetainEvent"))?;
-            Ok(Self::from_raw(self.0.raw))
+    /// # Safety
+    /// `raw` is null or a live event.
+    pub unsafe fn retain(raw: cl_event) -> Result<Self> {
+        if raw.is_null() {
+            return Err(Error::InvalidWaitList);
         }
+        // SAFETY: the event is live, and the new reference goes to the result.
+        unsafe {
+            retain_event(raw).map_err(failed("clRetainEvent"))?;
+            Ok(Self::from_raw(raw))
+        }
+    }
+
+    pub fn try_clone(&self) -> Result<Self> {
+        // SAFETY: we hold the event.
+        unsafe { Self::retain(self.0.raw) }
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        self.0.raw == other.0.raw
     }
 
     /// Whether its command has run. An error if the command failed.

@@ -10,6 +10,7 @@ mod boundary;
 mod cpp;
 mod decode;
 mod diagnosis;
+mod gemm_ex;
 mod management;
 mod parameters;
 
@@ -19,6 +20,7 @@ use boundary::{enqueue, gemm_temp_buffer_size};
 use decode::{CScalar, enumeration, list, scalars};
 pub use decode::{cl_double2, cl_float2};
 pub use diagnosis::*;
+pub use gemm_ex::*;
 pub use management::*;
 use opencl3::types::{cl_command_queue, cl_event, cl_half, cl_mem};
 pub use parameters::*;

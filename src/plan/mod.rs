@@ -31,10 +31,18 @@ const MAX_GROUPS: usize = 1 << 22;
 pub struct Plan {
     pub profile: Profile,
     pub precision: Precision,
+    /// If set, the precision is half, and the plan is of a GEMM whose C is in single precision.
+    pub narrow_inputs: Option<NarrowInputs>,
     pub launches: Vec<Launch>,
     pub tables: Vec<Vec<u8>>,
     pub scratch_bytes: usize,
     scratch_in_use: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NarrowInputs {
+    Half,
+    Bfloat16,
 }
 
 #[derive(PartialEq)]
@@ -63,6 +71,7 @@ impl Plan {
         Self {
             profile,
             precision,
+            narrow_inputs: None,
             launches: Vec::new(),
             tables: Vec::new(),
             scratch_bytes: 0,
@@ -73,7 +82,12 @@ impl Plan {
     /// `source` in the call's precision, with the device's usual work-group size.
     fn kernel(&self, source: &'static Source) -> Kernel {
         let (group_size, groups) = (self.profile.group_size, self.profile.fixed_groups());
-        Kernel { source, precision: self.precision, group_size, groups, defines: Vec::new() }
+        let defines = match self.narrow_inputs {
+            None => Vec::new(),
+            Some(NarrowInputs::Half) => vec![("IS_MIXED", 1)],
+            Some(NarrowInputs::Bfloat16) => vec![("IS_MIXED", 1), ("IS_BFLOAT", 1)],
+        };
+        Kernel { source, precision: self.precision, group_size, groups, defines }
     }
 
     /// Lets `add` plan with the work-group size or the span that is tuned for `work`.

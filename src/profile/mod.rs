@@ -20,6 +20,7 @@ const USUAL_SPAN: usize = 1 << 14;
 pub struct Facts {
     pub is_cpu: bool,
     pub compute_units: usize,
+    pub megahertz: usize,
     pub max_group_size: usize,
     pub local_memory_bytes: usize,
     /// How many floats fill one of its vector registers.
@@ -127,6 +128,7 @@ impl Profile {
         let facts = Facts {
             is_cpu: false,
             compute_units: 132,
+            megahertz: 1980,
             max_group_size: 1024,
             local_memory_bytes: 48 << 10,
             float_lanes: 1,

@@ -5,7 +5,7 @@ use crate::arguments::{Gemm, GemmBatched, GemmStridedBatched, RawMatrices, RawMa
 use crate::error::Result;
 use crate::plan::Plan;
 use crate::plan::gemm::{self, Batch, Member, Product};
-use crate::types::{Scalar, Transpose};
+use crate::types::{Precision, Scalar, Transpose};
 use crate::validate::{self, Check};
 use crate::view::Matrix;
 
@@ -23,22 +23,33 @@ impl Routine for Gemm {
 
 impl Routine for GemmStridedBatched {
     fn plan(&self, plan: &mut Plan) -> Result<()> {
+        let (product, batch) = self.checked(plan.precision, plan.precision)?;
+        gemm::batched(plan, product, &batch)
+    }
+}
+
+impl GemmStridedBatched {
+    pub fn checked(&self, inputs: Precision, output: Precision) -> Result<(Product, Batch)> {
         let &Self { layout, m, n, k, alpha, beta, batch_count: count, .. } = self;
         validate::batch_count(count)?;
         validate::sizes(&[("m", m), ("n", n), ("k", k), ("c_stride", self.c.stride)])?;
-        let check = Check::new(plan.precision);
-        let first_of = |raw: RawStrided, op, rows, cols| -> Result<Matrix> {
+        let first_of = |raw: RawStrided, precision, op, rows, cols| -> Result<Matrix> {
             let RawStrided { buffer, offset, ld, stride } = raw;
             let last = stride.saturating_mul(count - 1).saturating_add(offset);
-            let view =
-                check.op_matrix(RawMatrix { buffer, offset: last, ld }, layout, op, rows, cols)?;
+            let view = Check::new(precision).op_matrix(
+                RawMatrix { buffer, offset: last, ld },
+                layout,
+                op,
+                rows,
+                cols,
+            )?;
             Ok(Matrix { offset, ..view })
         };
-        let a = first_of(self.a, self.a_transpose, m, k)?;
-        let b = first_of(self.b, self.b_transpose, k, n)?;
-        let c = first_of(self.c, Transpose::No, m, n)?;
+        let a = first_of(self.a, inputs, self.a_transpose, m, k)?;
+        let b = first_of(self.b, inputs, self.b_transpose, k, n)?;
+        let c = first_of(self.c, output, Transpose::No, m, n)?;
         let strides = [self.a.stride, self.b.stride, self.c.stride];
-        gemm::batched(plan, Product { alpha, a, b, beta, c }, Batch::strided(count, strides))
+        Ok((Product { alpha, a, b, beta, c }, Batch::strided(count, strides)))
     }
 }
 
@@ -62,6 +73,6 @@ impl Routine for GemmBatched {
             offsets: [self.a.offsets[i], self.b.offsets[i], self.c.offsets[i]],
         };
         let members = Batch::Listed((0..self.batch_count).map(member).collect());
-        gemm::batched(plan, Product { alpha: Scalar::ONE, a, b, beta: Scalar::ONE, c }, members)
+        gemm::batched(plan, Product { alpha: Scalar::ONE, a, b, beta: Scalar::ONE, c }, &members)
     }
 }

@@ -87,7 +87,7 @@ impl Sample {
             (Work::Gemm, 1) => gemm::gemm(plan, product)?,
             (Work::Gemm, count) => {
                 let strides = dimensions.map(|[rows, cols]| rows * cols);
-                gemm::batched(plan, product, Batch::strided(count, strides))?;
+                gemm::batched(plan, product, &Batch::strided(count, strides))?;
             }
             (Work::Axpy, _) => level1::map::add(plan, alpha, column(a), column(c)),
             (Work::Dot, _) => level1::reduce::dot(plan, row(a), column(b), column(c)),

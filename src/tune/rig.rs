@@ -1,19 +1,19 @@
 //! Runs samples in a context of its own, so that a kernel that faults cannot spoil the caller's.
 
-use std::sync::Arc;
 use std::time::Instant;
 
 use half::f16;
 
 use super::Sample;
-use crate::cache::{ReadyProgram, Station, on_all_cores};
+use crate::cache::{Station, on_all_cores};
+use crate::call;
 use crate::cl::{Buffer, Context, Device, OwnQueue};
 use crate::error::{Error, Result};
+use crate::launch::{self, Ready};
 use crate::plan::{Kernel, Plan};
 use crate::profile::tuning::{Rule, Subject};
 use crate::types::{Precision, Scalar};
 use crate::view::Memory;
-use crate::{call, launch};
 
 /// For each operand of a sample. The host holds three copies of C.
 const MAX_BUFFER_BYTES: usize = 1 << 30;
@@ -29,18 +29,6 @@ pub struct Operands {
     sample: Sample,
     buffers: [Buffer; 3],
     first_c: Vec<u8>,
-}
-
-/// One way to do a sample, ready to run.
-pub struct Contender {
-    pub plan: Plan,
-    programs: Vec<Arc<ReadyProgram>>,
-}
-
-impl Contender {
-    pub fn does_the_same(&self, plan: &Plan) -> bool {
-        self.plan.launches == plan.launches
-    }
 }
 
 impl Rig {
@@ -83,28 +71,26 @@ impl Rig {
         });
     }
 
-    pub fn build(&self, plan: Plan) -> Result<Contender> {
-        Ok(Contender { programs: launch::programs(&plan, &self.station)?, plan })
+    pub fn build(&self, plan: Plan) -> Result<Ready> {
+        Ready::build(plan, &self.station)
     }
 
     /// Like `plan` and `build`, but falls back as a program's call does.
-    pub fn prepare(&self, operands: &Operands, rule: Option<Rule>) -> Result<Contender> {
+    pub fn prepare(&self, operands: &Operands, rule: Option<Rule>) -> Result<Ready> {
         let add = |plan: &mut Plan| self.add_to(plan, operands, rule);
-        let (plan, programs) = call::prepare(&self.station, self.subject.precision, add)?;
-        Ok(Contender { plan, programs })
+        call::prepare(&self.station, self.subject.precision, add)
     }
 
-    pub fn result(&self, operands: &Operands, contender: &Contender) -> Result<Vec<u8>> {
+    pub fn result(&self, operands: &Operands, contender: &Ready) -> Result<Vec<u8>> {
         self.queue.write(&operands.buffers[2], &operands.first_c)?;
         self.seconds_per_call(contender, 1)?;
         self.queue.read(&operands.buffers[2], operands.first_c.len())
     }
 
-    pub fn seconds_per_call(&self, contender: &Contender, calls: usize) -> Result<f64> {
-        let Contender { plan, programs } = contender;
+    pub fn seconds_per_call(&self, contender: &Ready, calls: usize) -> Result<f64> {
         let started = Instant::now();
         let enqueue =
-            |_| launch::enqueue(plan, programs, &self.station, &self.queue, false).map(drop);
+            |_| launch::enqueue(contender, &self.station, &self.queue, &[], false).map(drop);
         // Whatever was enqueued is waited for, even after a failure.
         (0..calls).try_for_each(enqueue).and(self.queue.finish())?;
         Ok(started.elapsed().as_secs_f64() / calls as f64)

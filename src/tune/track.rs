@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use super::case::{Case, Sample};
 use super::finals::{Finals, Verdict};
-use super::rig::{Contender, Operands, Rig};
+use super::rig::{Operands, Rig};
 use super::timing::race;
 use crate::error::{Error, Result};
+use crate::launch::Ready;
 use crate::plan::Plan;
 use crate::profile::tuning::{Choice, Rule};
 
@@ -43,7 +44,7 @@ pub struct Outcome {
 /// A sample, and the result that the built-in parameters give.
 struct Course {
     operands: Operands,
-    default: Contender,
+    default: Ready,
     expected: Vec<u8>,
 }
 
@@ -55,7 +56,7 @@ pub struct Track {
 
 struct Leader {
     choice: Choice,
-    contender: Contender,
+    contender: Ready,
     seconds: f64,
 }
 
@@ -66,7 +67,7 @@ impl Course {
         Ok(Self { expected: rig.result(&operands, &default)?, operands, default })
     }
 
-    fn qualify(&self, rig: &Rig, plan: Plan) -> Result<Contender, Rejection> {
+    fn qualify(&self, rig: &Rig, plan: Plan) -> Result<Ready, Rejection> {
         let contender = rig.build(plan).map_err(Rejection::Build)?;
         let result = rig.result(&self.operands, &contender).map_err(Rejection::Launch)?;
         if result == self.expected { Ok(contender) } else { Err(Rejection::Result) }
@@ -82,10 +83,12 @@ impl Course {
         // Contenders with the same launches share one timing, so that noise cannot part them.
         let places = [&before, &best].map(|contender| {
             let contender = contender.as_ref()?;
-            field.iter().position(|other| other.does_the_same(&contender.plan)).or_else(|| {
-                field.push(contender);
-                Some(field.len() - 1)
-            })
+            field.iter().position(|other| other.plan.launches == contender.plan.launches).or_else(
+                || {
+                    field.push(contender);
+                    Some(field.len() - 1)
+                },
+            )
         });
         let length = if field.len() > 1 { length } else { HEAT };
         let timings = race(&field, length, |x, calls| rig.seconds_per_call(x, calls))?;
@@ -120,7 +123,11 @@ impl Track {
 
     fn challenge(&self, rig: &Rig, choice: Choice) -> Result<Option<Leader>, Rejection> {
         let plan = self.plan(rig, choice).map_err(Rejection::Build)?;
-        if self.leader.as_ref().is_some_and(|leader| leader.contender.does_the_same(&plan)) {
+        if self
+            .leader
+            .as_ref()
+            .is_some_and(|leader| leader.contender.plan.launches == plan.launches)
+        {
             return Ok(None);
         }
         let contender = self.course.qualify(rig, plan)?;
@@ -129,8 +136,8 @@ impl Track {
     }
 
     /// Whether `contender` beats the leader, and its time.
-    fn heat(&self, rig: &Rig, contender: &Contender) -> Result<(bool, f64)> {
-        let run = |contender: &&Contender, calls| rig.seconds_per_call(contender, calls);
+    fn heat(&self, rig: &Rig, contender: &Ready) -> Result<(bool, f64)> {
+        let run = |contender: &&Ready, calls| rig.seconds_per_call(contender, calls);
         let Some(leader) = &self.leader else { return Ok((true, run(&contender, 1)?)) };
         // One short call is mostly waiting, and says little.
         if leader.seconds > HEAT.as_secs_f64() / 10.0 {

@@ -1,7 +1,7 @@
 //! One call with its data and its reference result.
 
 use crate::sizes::Proportions;
-use crate::{Arguments, Failure, Function, HostBuffer, Scale, Value};
+use crate::{Arguments, Failure, Function, HostBuffer, Inputs, Scale, Value};
 use crate::{catalog::variant_name, draft::Draft, expectation::Expectation, recipes, table::CType};
 use std::fmt;
 
@@ -13,6 +13,8 @@ pub struct Case {
     pub buffers: Vec<HostBuffer>,
     /// False if the case rests on a promise that BLAS does not make, such as passing over NaN.
     pub is_standard: bool,
+    /// If set, the call is to `OxBlastGemmEx`.
+    pub extended: Option<Inputs>,
     expectations: Vec<Expectation>,
     /// How to make this case again.
     origin: String,
@@ -24,6 +26,14 @@ impl Case {
     pub fn new(function: Function, scale: Scale, seed: u64) -> Self {
         let draft = Draft::new(function, scale, Proportions::of_seed(seed), seed);
         Self::from_draft(draft, format!("scale {scale}, seed {seed}"))
+    }
+
+    /// A case of GEMM or its strided batch, for `OxBlastGemmEx`.
+    pub fn extended(function: Function, inputs: Inputs, scale: Scale, seed: u64) -> Self {
+        let mut draft = Draft::new(function, scale, Proportions::of_seed(seed), seed);
+        draft.is_coarse = inputs != Inputs::LikeC;
+        let origin = format!("as GemmEx with inputs {inputs:?}, scale {scale}, seed {seed}");
+        Self { extended: Some(inputs), ..Self::from_draft(draft, origin) }
     }
 
     /// A small case with nothing to spare: each operand fills a buffer of its own, at offset 0 with
@@ -41,7 +51,7 @@ impl Case {
     fn from_draft(mut draft: Draft, origin: String) -> Self {
         recipes::follow(&mut draft);
         let Draft { function, arguments, buffers, is_standard, expectations, .. } = draft;
-        Self { function, arguments, buffers, is_standard, expectations, origin }
+        Self { function, arguments, buffers, is_standard, extended: None, expectations, origin }
     }
 
     /// Checks the buffers after the call: the results are right, and no other bit has changed.

@@ -22,6 +22,8 @@ pub(crate) struct Draft {
     pub proportions: Proportions,
     /// Whether offsets, leading dimensions and strides are multiples of 16 bytes.
     pub is_aligned: bool,
+    /// Whether elements are multiples of 1/128, which the narrowest types hold.
+    pub is_coarse: bool,
     /// Whether elements are small whole numbers and scalars are halves, which sum exactly.
     is_exact: bool,
     longest_size: usize,
@@ -48,6 +50,7 @@ impl Draft {
             limits: scale.limits(),
             proportions,
             is_aligned: random.bool(),
+            is_coarse: false,
             is_exact: random.u8(..4) == 0,
             longest_size: 1,
             random,
@@ -149,8 +152,10 @@ impl Draft {
             let mut part = || f64::from(self.random.i32(-most..=most));
             operand.store(&mut self.buffers, |_, _| Complex64::new(part(), part()));
         } else {
-            let mut fraction = self.fractions();
-            operand.store(&mut self.buffers, |_, _| fraction());
+            let (mut fraction, is_coarse) = (self.fractions(), self.is_coarse);
+            let coarse = |x: Complex64| Complex64::from((x.re * 128.0).round() / 128.0);
+            let mut element = || if is_coarse { coarse(fraction()) } else { fraction() };
+            operand.store(&mut self.buffers, |_, _| element());
         }
     }
 

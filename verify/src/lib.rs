@@ -26,6 +26,7 @@ mod cblas;
 mod device;
 mod draft;
 mod expectation;
+mod extended;
 mod failure;
 mod host;
 #[allow(unsafe_code)]
@@ -49,6 +50,7 @@ pub use case::Case;
 pub use catalog::{Function, constant, function, functions};
 pub use cblas::{Cblas, CblasEntry};
 pub use device::{Order, Target, choose_device, devices};
+pub use extended::Inputs;
 pub use failure::Failure;
 pub use host::HostBuffer;
 pub use library::{Call, Entry, Library};

@@ -1,6 +1,7 @@
 //! A case on a device, in steps: upload, enqueue, read and compare.
 
-use crate::{Call, Case, Failure, HostBuffer, Library};
+use crate::{Call, Case, Failure, HostBuffer, Inputs, Library};
+use clblast::ffi::{OxBlastGemmArguments, OxBlastGemmEx};
 use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::{CL_BLOCKING, cl_event, cl_mem};
 use opencl3::{command_queue::CommandQueue, context::Context, event::Event};
@@ -15,7 +16,10 @@ pub struct Uploaded<'a> {
 impl Case {
     /// Makes the buffers, without using a queue.
     pub fn upload(&self, context: &Context) -> Result<Uploaded<'_>, Failure> {
-        let buffers = self.buffers.iter().map(|host| host.upload(context));
+        let narrow =
+            self.extended.map(|inputs| inputs.narrow_operands(&self.arguments, &self.buffers));
+        let buffers =
+            self.buffers.iter().chain(narrow.iter().flatten()).map(|host| host.upload(context));
         Ok(Uploaded { case: self, buffers: buffers.collect::<Result<_, _>>()? })
     }
 
@@ -64,6 +68,10 @@ impl Uploaded<'_> {
 
     /// Makes the call and no other OpenCL call. A failure must leave the event alone.
     pub fn enqueue(&self, library: &Library, queue: &CommandQueue) -> Result<Event, Failure> {
+        if self.case.extended.is_some() {
+            // SAFETY: the arguments point to nothing.
+            return unsafe { self.enqueue_extended(&self.gemm_arguments(), &[queue]) };
+        }
         let mut event: cl_event = ptr::null_mut();
         let call = Call {
             arguments: &self.case.arguments,
@@ -73,12 +81,31 @@ impl Uploaded<'_> {
         };
         // SAFETY: the handles are alive, and a case's arrays are as long as its batch.
         let status = unsafe { library.entry(self.case.function)?.call(&call) };
-        match (library.outcome(status), event.is_null()) {
-            (Ok(()), false) => Ok(Event::new(event)),
-            (Ok(()), true) => Err(Failure::Wrong("the call succeeded but gave no event".into())),
-            (Err(failure), true) => Err(failure),
-            (Err(failure), false) => Err(Failure::Wrong(format!("an event came with {failure}"))),
-        }
+        event_of(library, status, event)
+    }
+
+    /// Of a case of GEMM or its strided batch.
+    pub fn gemm_arguments(&self) -> OxBlastGemmArguments {
+        let Case { function, arguments, extended, .. } = self.case;
+        extended.unwrap_or(Inputs::LikeC).gemm_arguments(
+            function.precision,
+            arguments,
+            &self.handles(),
+        )
+    }
+
+    /// # Safety
+    /// `arguments` meet the contract of `OxBlastGemmEx`.
+    pub unsafe fn enqueue_extended(
+        &self,
+        arguments: &OxBlastGemmArguments,
+        queues: &[&CommandQueue],
+    ) -> Result<Event, Failure> {
+        let queues: Vec<_> = queues.iter().map(|queue| queue.get()).collect();
+        let mut event: cl_event = ptr::null_mut();
+        // SAFETY: the caller's contract, and the queues are alive.
+        let status = unsafe { OxBlastGemmEx(arguments, queues.len(), queues.as_ptr(), &mut event) };
+        event_of(&Library::Linked, status, event)
     }
 
     /// What the buffers hold now. On an out-of-order queue this waits for nothing.
@@ -94,5 +121,14 @@ impl Uploaded<'_> {
     pub fn check(&self, queue: &CommandQueue, event: &Event) -> Result<(), Failure> {
         event.wait()?;
         self.case.compare(&self.read(queue)?)
+    }
+}
+
+fn event_of(library: &Library, status: i32, event: cl_event) -> Result<Event, Failure> {
+    match (library.outcome(status), event.is_null()) {
+        (Ok(()), false) => Ok(Event::new(event)),
+        (Ok(()), true) => Err(Failure::Wrong("the call succeeded but gave no event".into())),
+        (Err(failure), true) => Err(failure),
+        (Err(failure), false) => Err(Failure::Wrong(format!("an event came with {failure}"))),
     }
 }

@@ -2,10 +2,11 @@
 
 use super::{Contender, Runner, problem::Problem};
 use anyhow::Result;
+use clblast::ffi::OxBlastGemmEx;
 use opencl3::command_queue::CommandQueue;
 use opencl3::memory::{Buffer, ClMem};
 use opencl3::types::CL_BLOCKING;
-use oxblast_verify::{Call, Entry, HostBuffer, Library, Order, Target};
+use oxblast_verify::{Call, Entry, HostBuffer, Inputs, Library, Order, Target};
 use std::ptr;
 
 pub struct OnDevice<'a> {
@@ -19,6 +20,8 @@ struct Prepared<'a> {
     contender: &'a OnDevice<'a>,
     problem: &'a Problem,
     entry: Entry,
+    /// Only oxblast takes narrow ones.
+    inputs: Inputs,
     buffers: Vec<Buffer<u8>>,
 }
 
@@ -35,11 +38,16 @@ impl Contender for OnDevice<'_> {
 
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Box<dyn Runner + 'a>> {
         let entry = self.library.entry(problem.workload.function)?;
-        let buffers = problem.buffers.iter().map(|host| host.upload(&self.target.context));
+        let is_ours = matches!(self.library, Library::Linked);
+        let inputs = if is_ours { problem.workload.inputs } else { Inputs::LikeC };
+        let narrow = inputs.narrow_operands(&problem.arguments, &problem.buffers);
+        let buffers =
+            problem.buffers.iter().chain(&narrow).map(|host| host.upload(&self.target.context));
         let mut prepared = Prepared {
             contender: self,
             problem,
             entry,
+            inputs,
             buffers: buffers.collect::<Result<_, _>>()?,
         };
         // A driver may put off the copy to the device, and the first call would pay for it.
@@ -68,9 +76,17 @@ impl Runner for Prepared<'_> {
             queue: &mut queue.get(),
             event: ptr::null_mut(),
         };
+        let precision = self.problem.workload.function.precision;
+        let extended = (self.inputs != Inputs::LikeC)
+            .then(|| self.inputs.gemm_arguments(precision, call.arguments, call.buffers));
         for _ in 0..calls {
             // SAFETY: the handles are alive, and these routines take no arrays.
-            library.outcome(unsafe { self.entry.call(&call) })?;
+            library.outcome(unsafe {
+                match &extended {
+                    Some(arguments) => OxBlastGemmEx(arguments, 1, call.queue, call.event),
+                    None => self.entry.call(&call),
+                }
+            })?;
         }
         Ok(queue.finish()?)
     }

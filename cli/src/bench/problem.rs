@@ -3,7 +3,7 @@
 use crate::workload::{Transpose, Workload};
 use fastrand::Rng;
 use oxblast_verify::table::{Kind, Shape};
-use oxblast_verify::{Arguments, Complex64, HostBuffer, Precision, Value, constant};
+use oxblast_verify::{Arguments, Complex64, HostBuffer, Inputs, Precision, Value, constant};
 
 /// Not 1, for which libraries skip work, and of a size that repeated calls cannot inflate.
 pub const ALPHA: f64 = -1.0;
@@ -127,7 +127,7 @@ impl Problem {
     }
 
     fn add_operand(&mut self, name: &'static str, shape: Shape, written: bool) {
-        let Workload { function, offset, batch, is_row_major, .. } = self.workload;
+        let Workload { function, offset, batch, is_row_major, inputs, .. } = self.workload;
         let (rows, columns) = self.workload.dimensions(name);
         self.arguments.set(&format!("{name}_buffer"), Value::Buffer(self.buffers.len()));
         for &field in shape.fields() {
@@ -145,7 +145,7 @@ impl Problem {
         // With little beside its diagonal, a triangle can be applied hundreds of times over.
         let scale = if self.compounds() && name == "a" { 1.0 / rows as f64 } else { 1.0 };
         let random = Rng::with_seed(self.buffers.len() as u64);
-        self.buffers.push(noise(precision, offset + batch * rows * columns, scale, random));
+        self.buffers.push(noise(precision, inputs, offset + batch * rows * columns, scale, random));
         if written {
             self.output = name;
         }
@@ -167,9 +167,15 @@ impl Problem {
 }
 
 /// Elements whose parts are uniform between `-scale` and `scale`.
-fn noise(precision: Precision, length: usize, scale: f64, mut random: Rng) -> HostBuffer {
+fn noise(
+    precision: Precision,
+    inputs: Inputs,
+    length: usize,
+    scale: f64,
+    mut random: Rng,
+) -> HostBuffer {
     let mut buffer = HostBuffer::zeros(precision, length);
-    let mut part = || scale * (2.0 * random.f64() - 1.0);
+    let mut part = || inputs.round(scale * (2.0 * random.f64() - 1.0));
     let drawn = length.min(PERIOD);
     for position in 0..drawn {
         buffer.set(position, Complex64::new(part(), part()));

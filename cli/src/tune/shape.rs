@@ -1,9 +1,9 @@
 //! What to tune, as it is written on the command line.
 
 use crate::workload::{Transpose, Workload};
-use anyhow::{Error, Result, anyhow, bail};
+use anyhow::{Error, Result, anyhow, bail, ensure};
 use clblast::internals::{Case, Class, Sample, Scope, Subject};
-use oxblast_verify::Precision;
+use oxblast_verify::{Inputs, Precision};
 use std::str::FromStr;
 
 pub const HELP: &str = "\
@@ -59,6 +59,10 @@ pub fn subject(precision: Precision, work: &str) -> Subject {
 /// A row-major product is the column-major one of the transposes.
 fn case_of(workload: &Workload) -> Result<Case> {
     let &Workload { m, n, k, batch, is_row_major, .. } = workload;
+    ensure!(
+        workload.inputs == Inputs::LikeC,
+        "narrow inputs take the rules of hgemm, so tune that"
+    );
     let [a, b] = workload.transposes.map(|transpose| transpose != Transpose::No);
     let (work, sizes, transposed) = match workload.routine {
         "Gemm" if is_row_major => ("gemm", [n, m, k, batch], [b, a]),

@@ -42,7 +42,7 @@ INLINE void read_factors(Factors *factors, uint stage, int depth, Product p) {
 
 // Adds to 8 rows of two strips.
 INLINE void mma(float *left, float *right, uint2 a, uint4 b) {
-  asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
+  asm volatile("mma.sync.aligned.m16n8k16.row.col" TYPES ".f32 "
                "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
                : "+f"(left[0]), "+f"(left[1]), "+f"(right[0]), "+f"(right[1])
                : "r"(b.s0), "r"(b.s1), "r"(b.s2), "r"(b.s3), "r"(a.s0), "r"(a.s1));

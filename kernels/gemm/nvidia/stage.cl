@@ -8,6 +8,13 @@
 #define A_BYTES (TILE_M * LINE_BYTES)
 #define STAGE_BYTES (A_BYTES + TILE_N * LINE_BYTES)
 
+// What the tensor cores sum and multiply, if the staged values have two bytes.
+#if IS_HALF && !defined(IS_BFLOAT)
+#define TYPES ".f32.f16.f16"
+#else
+#define TYPES ".f32.bf16.bf16"
+#endif
+
 // The address by which PTX knows a place in local memory.
 INLINE uint local_address(local const void *pointer) { return (uint)(size_t)pointer; }
 

@@ -67,31 +67,41 @@ INLINE void store_strip(local const value *strip, Product p, index row, index co
 #define FOURS (WARP_M / 4)
 
 INLINE bool is_made_of_fours(Matrix c, index row, index col) {
-  const bool is_aligned = ((size_t)c.data / sizeof(element) | c.col_step) % 4 == 0;
+  const bool is_aligned = ((size_t)c.data / sizeof(result) | c.col_step) % 4 == 0;
   return is_aligned && row + WARP_M <= c.rows && col + 8 <= c.cols &&
          is_plain_block(c, row, WARP_M, col, 8);
 }
 
+#if RESULT_IS_HALF
 INLINE uint two_halves(float2 x) {
   uint both;
   asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(both) : "f"(x.x), "f"(x.y));
   return both;
 }
 
+INLINE float4 get_four(global const result *from) {
+  return vloada_half4(0, (global const half *)from);
+}
+
+INLINE void put_four(global result *to, float4 x) {
+  *(global uint2 *)to = (uint2)(two_halves(x.lo), two_halves(x.hi));
+}
+#else
+INLINE float4 get_four(global const result *from) { return *(global const float4 *)from; }
+INLINE void put_four(global result *to, float4 x) { *(global float4 *)to = x; }
+#endif
+
 INLINE void store_strip_in_fours(local const value *strip, Product p, index row, index col) {
-  global element *corner = p.c.data + row + col * p.c.col_step;
+  global result *corner = results_of(p.c) + row + col * p.c.col_step;
   float4 old[FOURS / 4];
   UNROLL for (int turn = 0; turn < FOURS / 4; turn++) {
     const uint four = turn * 32 + LANE, i = four % FOURS * 4, j = four / FOURS;
-    global const half *from = (global const half *)(corner + i + j * p.c.col_step);
-    old[turn] = is_zero(p.beta) ? (float4)0 : vloada_half4(0, from);
+    old[turn] = is_zero(p.beta) ? (float4)0 : get_four(corner + i + j * p.c.col_step);
   }
   UNROLL for (int turn = 0; turn < FOURS / 4; turn++) {
     const uint four = turn * 32 + LANE, i = four % FOURS * 4, j = four / FOURS;
     const float4 sum = *(local const float4 *)(strip + j * STRIP_PITCH + i);
-    const float4 result = p.alpha * sum + p.beta * old[turn];
-    *(global uint2 *)(corner + i + j * p.c.col_step) =
-        (uint2)(two_halves(result.lo), two_halves(result.hi));
+    put_four(corner + i + j * p.c.col_step, p.alpha * sum + p.beta * old[turn]);
   }
 }
 #endif

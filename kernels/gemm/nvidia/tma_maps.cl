@@ -26,7 +26,7 @@ INLINE void describe(global uint4 *map, Matrix x) {
   SET("box_dim" WORD, "1, %1", "r"(SIDE));
   SET("element_stride" WORD, "0, %1", "r"(1));
   SET("element_stride" WORD, "1, %1", "r"(1));
-  SET("elemtype" WORD, "%1", "n"(6));           // Half.
+  SET("elemtype" WORD, "%1", "n"(6));           // Half, which moves bfloat16 as well.
   SET("interleave_layout" WORD, "%1", "n"(0));  // None.
   SET("swizzle_mode" WORD, "%1", "n"(3));       // Over 128 bytes.
   SET("fill_mode" WORD, "%1", "n"(0));          // Zeros beyond the edges.

@@ -4,12 +4,6 @@
 #define STEP_DEPTHS 16
 #define STEPS (TILE_K / STEP_DEPTHS)
 
-#if IS_HALF
-#define TYPES ".f32.f16.f16"
-#else
-#define TYPES ".f32.bf16.bf16"
-#endif
-
 // Tells wgmma where 16 depths of an operand are: an address, the distances between squares and
 // between groups of 8 lines, and that the lines are swizzled over 128 bytes.
 INLINE ulong descriptor(uint stage, Layout layout, Spot first) {

@@ -103,7 +103,7 @@ fn multiply(
     let c = results.block(first_result..first_result + kernels.rows, part.outputs.clone());
     let beta = if part.depths.start == 0 { Scalar::ZERO } else { Scalar::ONE };
     let batch = Batch::strided(part.images.len(), [0, b.rows * b.row_step, c.rows * c.row_step]);
-    gemm::batched(plan, Product { alpha: Scalar::ONE, a, b, beta, c }, batch)
+    gemm::batched(plan, Product { alpha: Scalar::ONE, a, b, beta, c }, &batch)
 }
 
 fn is_pointwise(axis: Axis) -> bool {

@@ -4,6 +4,7 @@ mod blocked;
 mod expand;
 mod gpu;
 mod nvidia;
+pub mod shares;
 #[cfg(test)]
 mod tests;
 mod tiled;
@@ -68,16 +69,18 @@ impl Batch {
 }
 
 pub fn gemm(plan: &mut Plan, product: Product) -> Result<()> {
-    match [product, product.transpose()].into_iter().find(Product::is_matrix_times_vector) {
+    let for_gemv = [product, product.transpose()].into_iter().find(Product::is_matrix_times_vector);
+    // GEMV has no mixed form.
+    match for_gemv.filter(|_| plan.narrow_inputs.is_none()) {
         Some(Product { alpha, a, b, beta, c }) => {
             level2::product::multiply(plan, alpha, a, b.first_column(), beta, c.first_column());
             Ok(())
         }
-        None => batched(plan, product, Batch::strided(1, [0; 3])),
+        None => batched(plan, product, &Batch::strided(1, [0; 3])),
     }
 }
 
-pub fn batched(plan: &mut Plan, product: Product, batch: Batch) -> Result<()> {
+pub fn batched(plan: &mut Plan, product: Product, batch: &Batch) -> Result<()> {
     // As in BLAS, C then keeps its very bits.
     if (product.alpha, product.beta) == (Scalar::ZERO, Scalar::ONE) {
         return Ok(());
@@ -103,10 +106,12 @@ struct Problem {
     members: Option<Table>,
     /// For A, B and C, every member's distance from the view, or-ed together.
     offset_bits: [usize; 3],
+    /// How many elements of A take the room of one of C.
+    result_width: usize,
 }
 
 impl Problem {
-    fn new(plan: &mut Plan, product: Product, batch: Batch) -> Self {
+    fn new(plan: &mut Plan, product: Product, batch: &Batch) -> Self {
         let turn = product.c.row_step != 1;
         let Product { alpha, a, b, beta, c } = if turn { product.transpose() } else { product };
         let b = b.transpose();
@@ -121,9 +126,10 @@ impl Problem {
             strides: [0; 3],
             members: None,
             offset_bits: [0; 3],
+            result_width: if plan.narrow_inputs.is_some() { 2 } else { 1 },
         };
         match batch {
-            Batch::Strided { count, strides } => Self {
+            &Batch::Strided { count, strides } => Self {
                 count,
                 strides: in_order(strides),
                 offset_bits: in_order(strides),
@@ -131,7 +137,7 @@ impl Problem {
             },
             Batch::Listed(members) => {
                 let (mut table, mut offset_bits) = (Vec::new(), [0; 3]);
-                for member in &members {
+                for member in members {
                     let [a, b, c] = in_order(member.offsets);
                     table.extend(
                         [member.alpha, member.beta]
@@ -188,12 +194,12 @@ fn line_step(operand: &Matrix) -> usize {
 impl Pass for Problem {
     fn pass(&self, precision: Precision, arguments: &mut Vec<Argument>) {
         let [a_stride, b_stride, c_stride] = self.strides;
+        let c = Matrix { offset: self.c.offset * self.result_width, ..self.c };
+        let c_stride = c_stride * self.result_width;
         let batch = [a_stride, b_stride, c_stride, usize::from(self.members.is_some())];
         // Not every driver takes a null buffer, so C stands in for a list that is not there.
         let members: &dyn Pass = self.members.as_ref().map_or(&self.c.memory, |table| table);
-        for part in
-            [&self.a as &dyn Pass, &self.b, &self.c, &self.alpha, &self.beta, &batch, members]
-        {
+        for part in [&self.a as &dyn Pass, &self.b, &c, &self.alpha, &self.beta, &batch, members] {
             part.pass(precision, arguments);
         }
     }

@@ -9,6 +9,7 @@ mod diagnosis;
 mod disk;
 mod enqueueing;
 mod faults;
+mod gemm_ex;
 mod kernels;
 mod management;
 mod memory;

@@ -3,7 +3,9 @@
 
 use std::env;
 
-use oxblast_verify::{Case, Function, HostBuffer, Precision, Scale, Value, function, functions};
+use oxblast_verify::{
+    Case, Function, HostBuffer, Inputs, Precision, Scale, Value, function, functions,
+};
 
 use crate::Client;
 
@@ -52,9 +54,18 @@ pub fn every_routine(client: &Client) -> Vec<Function> {
 }
 
 /// For each function a tiny case of each kind of shape, and a long one, whose work may be split.
+/// The strided batch brings `OxBlastGemmEx` along, with each type of input.
 pub fn shapes_of(functions: Vec<Function>) -> impl Iterator<Item = Case> {
     functions.into_iter().flat_map(|function| {
         let shapes = (0..8).map(|seed| (Scale::Tiny, seed)).chain([(Scale::Small, 3)]);
-        shapes.map(move |(scale, seed)| Case::new(function, scale, seed))
+        let is_extended = move |inputs: &Inputs| {
+            function.routine.name == "GemmStridedBatched" && inputs.exist_for(function.precision)
+        };
+        shapes.flat_map(move |(scale, seed)| {
+            let extended = Inputs::ALL.into_iter().filter(is_extended);
+            let extended =
+                extended.map(move |inputs| Case::extended(function, inputs, scale, seed));
+            [Case::new(function, scale, seed)].into_iter().chain(extended)
+        })
     })
 }

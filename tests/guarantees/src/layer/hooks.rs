@@ -124,6 +124,9 @@ hooks! {
         -> Handle = on([Context.of(context), Device.of(device)]).creates(Queue, status);
     fn clCreateBuffer(context: Handle, flags: u64, size: usize, host: *mut c_void, status: *mut i32)
         -> Handle = on([Context.of(context)]).with(Detail::Bytes(size)).creates(Buffer, status);
+    fn clCreateSubBuffer(
+        whole: Handle, flags: u64, kind: u32, region: *const c_void, status: *mut i32
+    ) -> Handle = on([Buffer.of(whole)]).creates(Buffer, status);
     fn clCreateUserEvent(context: Handle, status: *mut i32)
         -> Handle = on([Context.of(context)]).creates(Event, status);
     fn clCreateProgramWithSource(
