@@ -8,7 +8,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/bin>")
 
 add_test_program(GemmMultiThreaded clblast
   gemm_multi_threaded/devices.c gemm_multi_threaded/main.c gemm_multi_threaded/options.c
-  gemm_multi_threaded/system.c gemm_multi_threaded/worker.c)
+  gemm_multi_threaded/split.c gemm_multi_threaded/system.c gemm_multi_threaded/worker.c)
 target_link_libraries(GemmMultiThreaded PRIVATE Threads::Threads)
 
 function(add_cold_start name)
@@ -19,6 +19,7 @@ endfunction()
 add_cold_start(two_devices_at_once -gpus 2 -parallel)
 add_cold_start(two_devices_in_turn -gpus 2 -M 67 -N 129 -K 31)
 add_cold_start(sixteen_threads_on_two_devices -gpus 2 -threads 16 -parallel)
+add_cold_start(one_product_on_two_devices -gpus 2 -split -M 701 -N 997 -K 1500 -calls 3)
 
 function(add_refusal name message)
   add_test(NAME ${name} COMMAND GemmMultiThreaded ${ARGN})
@@ -58,7 +59,7 @@ add_test(NAME cpp_api COMMAND cpp_api_test)
 # ---- The examples
 
 add_subdirectory(../examples examples)
-foreach(example gemm_c gemm_cpp)
+foreach(example gemm_c gemm_ex_c gemm_cpp)
   use_strict_warnings(${example})
   add_test(NAME example_${example} COMMAND ${example})
   set_tests_properties(example_${example} PROPERTIES PASS_REGULAR_EXPRESSION "58 64[\r\n]+139 154")

@@ -4,8 +4,8 @@ set -euo pipefail
 source "$(dirname "$0")/lib/common.sh"
 
 install_build_tools
-# OpenBLAS and CLBlast are what the results and the interface are compared with.
-install_packages pkg-config pocl-opencl-icd libopenblas-dev libclblast-dev
+# OpenBLAS, Netlib's BLAS and CLBlast are what the results and the interface are compared with.
+install_packages pkg-config pocl-opencl-icd libopenblas-dev libblas-dev libclblast-dev
 # A second platform, for the test of two at once.
 install_packages mesa-opencl-icd
 
