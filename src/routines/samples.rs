@@ -10,6 +10,8 @@ use crate::types::{Enumeration, Precision, Scalar};
 
 /// Every size of a call is one of these at a time.
 const SIZES: [usize; 3] = [1, 100, 4096];
+/// A batch of the largest size is no common call, and its launches would need variants of their own.
+const MOST_GROUPS: usize = 1 << 20;
 /// Neither 0 nor 1, which plans may treat specially.
 const SCALAR: Scalar = Scalar::new(2.0, 0.0);
 
@@ -19,7 +21,8 @@ include!(concat!(env!("OUT_DIR"), "/samples.rs"));
 
 pub fn common_kernels(profile: &Profile) -> Vec<Kernel> {
     let mut seen = HashSet::new();
-    let launches = plans(profile, &SIZES).flat_map(|plan| plan.launches);
+    let is_common = |plan: &Plan| plan.launches.iter().all(|launch| launch.groups <= MOST_GROUPS);
+    let launches = plans(profile, &SIZES).filter(is_common).flat_map(|plan| plan.launches);
     launches.map(|launch| launch.kernel).filter(|kernel| seen.insert(kernel.clone())).collect()
 }
 

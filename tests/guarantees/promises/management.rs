@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::{ptr::null_mut, thread};
 
-use opencl_sys::{CL_INVALID_DEVICE, CL_INVALID_VALUE};
+use opencl_sys::{CL_DEVICE_TYPE, CL_DEVICE_TYPE_GPU, CL_INVALID_DEVICE, CL_INVALID_VALUE};
 use opencl3::device::Device;
 use oxblast_guarantees::layer::{self, Call, Verdict, as_library, ledger};
 use oxblast_guarantees::{Client, Driver, Gate, Process, cases, enqueue, spawn, wait_until};
@@ -117,6 +117,19 @@ fn after_fill_cache_an_ordinary_call_of_any_function_compiles_nothing() {
         assert_eq!(compiling, [].into());
     })
     .env("OXBLAST_KERNELS", "cpu")
+    .run();
+}
+
+#[test]
+fn on_a_gpu_fill_cache_leaves_out_the_variants_for_millions_of_work_groups() {
+    Process::of(Driver::Hollow, || {
+        let _gpu = layer::falsify(CL_DEVICE_TYPE, CL_DEVICE_TYPE_GPU.to_ne_bytes());
+        let device = Client::open().target.device;
+        let mut variants = layer::record(|| assert_eq!(fill_cache(device), 0)).variants();
+        assert!(variants.iter().any(|variant| variant.starts_with("gemm_tiled")));
+        variants.retain(|variant| variant.contains("-DGROUPS="));
+        assert_eq!(variants, [""; 0]);
+    })
     .run();
 }
 
