@@ -13,6 +13,7 @@ cargo_out=$build/sanitizers/cargo
 build_library() {
     # Sanitizers are an unstable option of rustc, though a stable toolchain ships their runtimes.
     local flags="-Zsanitizer=$sanitizer -Cdebuginfo=line-tables-only -Copt-level=1"
+    flags+=" -Cforce-frame-pointers=yes"
     local mismatch=-Cunsafe-allow-abi-mismatch=sanitizer
     export RUSTC_BOOTSTRAP=1
     # Newer compilers must be told that the standard library may differ, and older ones must not.
@@ -22,6 +23,8 @@ build_library() {
     RUSTFLAGS=$flags cargo build --release --locked --package oxblast --lib \
         --target "$host" --target-dir "$cargo_out"
     cp "$cargo_out/$host/release/libclblast.so" "$out/libclblast.so.1"
+    [[ $(nm --dynamic --undefined-only "$out/libclblast.so.1") == *__${sanitizer:0:1}san_init* ]] ||
+        die "rustc did not instrument the library."
 }
 
 # compile <name> <source or option>...
@@ -32,7 +35,8 @@ compile() {
         if [[ $argument == *.c || $argument == *.cpp ]]; then
             inputs+=("$out/${argument//\//_}.o")
             cc -c "$argument" -o "${inputs[-1]}" -fsanitize="$sanitizer" -fPIC -g -O1 \
-                -Wall -Wextra -Werror -Iinclude -Ic_tests/support -DCL_TARGET_OPENCL_VERSION=120
+                -fno-omit-frame-pointer -Wall -Wextra -Werror \
+                -Iinclude -Ic_tests/support -DCL_TARGET_OPENCL_VERSION=120
         else
             inputs+=("$argument")
         fi
@@ -44,6 +48,7 @@ build_tests() {
     # The runtime must be rustc's: the C compiler's is too old for the code that rustc emits.
     local archive=("$(rustc --print target-libdir)"/librustc-*_rt."${sanitizer:0:1}"san.a)
     local runtime=(-rdynamic "-Wl,--whole-archive,${archive[0]},--no-whole-archive")
+    [[ $sanitizer == thread ]] || runtime+=(c_tests/sanitizers/new.cpp)
     local library=(c_tests/support/support.c "$out/libclblast.so.1" -lOpenCL)
     compile GemmMultiThreaded c_tests/gemm_multi_threaded/*.c "${library[@]}" "${runtime[@]}"
     compile cpp_api c_tests/cpp_api.cpp "${library[@]}" "${runtime[@]}"
