@@ -6,7 +6,7 @@ use std::thread;
 use opencl_sys::{CL_DEVICE_PARTITION_EQUALLY, clCreateSubDevices};
 use opencl3::{context::Context, device::Device};
 use oxblast_guarantees::layer::{self, Call, Kind, Record};
-use oxblast_guarantees::{Client, Driver, Gate, Process, cases, spawn, wait_until};
+use oxblast_guarantees::{Client, Driver, Gate, Process, cases, clear_cache, spawn, wait_until};
 use oxblast_verify::settings::report_skip;
 use oxblast_verify::{Case, Target, devices};
 
@@ -73,7 +73,7 @@ fn the_second_device_of_a_context_can_be_the_one_that_compiles() {
     .run();
 }
 
-/// The threads meet at their first launch.
+/// The threads meet at their first launch. Afterwards each client is watched alone, from cold.
 fn run_at_once(clients: &[Client]) {
     let case = cases::quick_to_compile();
     thread::scope(|scope| {
@@ -84,6 +84,10 @@ fn run_at_once(clients: &[Client]) {
         wait_until(|| gate.arrivals() == clients.len());
         gate.open();
     });
+    for client in clients {
+        clear_cache();
+        assert_stays_with(client, &layer::record(|| client.run(&case)), &case);
+    }
 }
 
 #[test]
