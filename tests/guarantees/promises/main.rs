@@ -1,4 +1,4 @@
-//! The tests behind docs/guarantees.md, one module for each of its sections.
+//! The tests behind docs/guarantees.md, by the sections of that page.
 #![cfg(target_os = "linux")]
 
 mod compiles;
@@ -13,5 +13,6 @@ mod gemm_ex;
 mod kernels;
 mod management;
 mod memory;
+mod slices;
 mod threads;
 mod tuning;

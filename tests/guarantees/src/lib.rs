@@ -6,9 +6,11 @@ pub mod cases;
 mod client;
 pub mod layer;
 mod process;
+mod product;
 mod threads;
 
 pub use client::{Client, Hold, clear_cache, enqueue, fill_cache, override_parameters};
 pub use layer::Driver;
 pub use process::{Output, Process};
+pub use product::Product;
 pub use threads::{Gate, Worker, spawn, wait_for_the_driver, wait_until, wait_until_asleep};

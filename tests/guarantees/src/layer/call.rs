@@ -112,6 +112,19 @@ impl Record {
         variants
     }
 
+    /// The name of the kernel in each launch. The record must hold the kernels' creation too.
+    pub fn launched_kernels(&self) -> Vec<&str> {
+        let (mut names, mut launched) = (HashMap::new(), Vec::new());
+        for call in &self.0 {
+            if let Detail::KernelName(name) = &call.detail {
+                names.insert(call.made, name.as_str());
+            } else if call.is_launch() {
+                launched.push(names[&call.given(Kind::Kernel).next()]);
+            }
+        }
+        launched
+    }
+
     /// The launches in the record of a single thread.
     pub fn launches(&self) -> Vec<Launch> {
         let (mut launches, mut buffers) = (Vec::new(), Vec::new());

@@ -1,0 +1,140 @@
+//! Simulates just the trials that cover something new.
+//!
+//! A simulated launch is slow, so a hollow driver first goes through many, to find what each reaches.
+
+use std::collections::BTreeSet;
+use std::{env, thread};
+
+use opencl_sys::{CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, CL_DEVICE_TYPE, CL_DEVICE_TYPE_GPU};
+use oxblast_guarantees::layer::{self, Detail, Rule, Verdict};
+use oxblast_guarantees::{Client, Driver, Process, fill_cache};
+
+use super::oclgrind;
+use super::trials::{self, Trial};
+
+/// Makes Oclgrind's device pose as a `gpu`, or as a CPU with this many floats in a vector.
+pub const POSE: &str = "OXBLAST_TEST_POSE";
+/// The trials to simulate, one a line. Without it the scenario lists the candidates.
+const TRIALS: &str = "OXBLAST_TEST_SIMULATE";
+/// Set when even the tiled GEMM is to do without the optimiser.
+pub const NO_OPTIMISER: &str = "OXBLAST_TEST_NO_OPTIMISER";
+/// Stands for a trial in the line with the variants that `FillCache` compiles.
+const FILL_CACHE: &str = "FillCache";
+
+pub fn simulator(family: &str) -> Process {
+    let to_simulate = env::var(TRIALS).ok();
+    let driver = if to_simulate.is_some() { Driver::Real } else { Driver::Hollow };
+    let process = Process::of(driver, || {
+        let _pose = env::var(POSE).map(|pose| match pose.parse::<u32>() {
+            Ok(lanes) => layer::falsify(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, lanes.to_ne_bytes()),
+            Err(_) => layer::falsify(CL_DEVICE_TYPE, CL_DEVICE_TYPE_GPU.to_ne_bytes()),
+        });
+        match to_simulate {
+            Some(lines) => {
+                let _options = optimise_only_the_tiled_gemm();
+                lines.lines().map(Trial::parse).for_each(simulate);
+            }
+            None => list_candidates(&Client::open()),
+        }
+    });
+    oclgrind::under(process).env("OXBLAST_KERNELS", family)
+}
+
+/// Its two hundred variants would take an hour otherwise.
+fn optimise_only_the_tiled_gemm() -> Rule {
+    let may_optimise = env::var_os(NO_OPTIMISER).is_none();
+    layer::rule(move |call| {
+        if let Detail::Options(options) = &call.detail {
+            let optimises = may_optimise && options.contains("-DTILE_K=");
+            oclgrind::build_with(if optimises {
+                oclgrind::OPTIMISED
+            } else {
+                oclgrind::UNOPTIMISED
+            });
+        }
+        Verdict::Pass
+    })
+}
+
+/// In a context of its own: pooled scratch would count as initialised, and Oclgrind confuses a
+/// buffer with the one that had its address before.
+fn simulate(trial: Trial) {
+    oclgrind::announce(trial);
+    if let Err(failure) = trial.try_run(&Client::open()) {
+        eprintln!("{failure}");
+    }
+}
+
+/// Prints `trial;what it covers;...` for each.
+fn list_candidates(client: &Client) {
+    let candidates = if env::var_os("OXBLAST_GEMM_VARIANT").is_some() {
+        trials::of_the_forced_tile(client)
+    } else {
+        let filled = layer::record(|| assert_eq!(fill_cache(client.target.device), 0));
+        println!("{FILL_CACHE};{}", filled.variants().join(";"));
+        trials::of_every_function(client)
+    };
+    for (trial, covered) in candidates.iter().filter(|(_, covered)| !covered.is_empty()) {
+        println!("{trial};{}", covered.join(";"));
+    }
+}
+
+#[derive(Default)]
+pub struct Survey {
+    covered: BTreeSet<String>,
+    in_fill_cache: BTreeSet<String>,
+    reports: String,
+}
+
+impl Survey {
+    /// Tells whether there was anything new to simulate.
+    pub fn extend(&mut self, simulator: &Process) -> bool {
+        let (listing, mut trials) = (simulator.run().stdout, Vec::new());
+        for (trial, covers) in listing.lines().map(|line| line.split_once(';').unwrap()) {
+            let items = covers.split(';').map(String::from);
+            if trial == FILL_CACHE {
+                self.in_fill_cache.extend(items);
+            } else if items.filter(|it| self.covered.insert(it.clone())).count() > 0 {
+                trials.push(trial.to_owned());
+            }
+        }
+        println!("simulating {} calls", trials.len());
+        self.reports += &reports_on(simulator, &trials);
+        !trials.is_empty()
+    }
+
+    pub fn assert_clean_and_complete(&self) {
+        assert!(self.reports.is_empty(), "\n{}", self.reports);
+        let missed: Vec<_> = self.in_fill_cache.difference(&self.covered).collect();
+        let is_narrowed = env::var_os("OXBLAST_TEST_ROUTINES").is_some();
+        assert!(is_narrowed || missed.is_empty(), "no trial reaches {missed:#?}");
+    }
+}
+
+/// Simulates the trials on all cores.
+pub fn reports_on(simulator: &Process, trials: &[String]) -> String {
+    let checked = &oclgrind::with_checks(simulator.clone());
+    let cores = thread::available_parallelism().unwrap().get();
+    let share = |core| trials.iter().skip(core).step_by(cores).cloned().collect::<Vec<_>>();
+    thread::scope(|scope| {
+        let start = |core| scope.spawn(move || reports_in_turn(checked, &share(core)));
+        let runs: Vec<_> = (0..cores).map(start).collect();
+        runs.into_iter().map(|run| run.join().unwrap()).collect()
+    })
+}
+
+fn reports_in_turn(simulator: &Process, mut trials: &[String]) -> String {
+    let mut found = String::new();
+    while !trials.is_empty() {
+        let mut begun = oclgrind::verdicts(&simulator.env(TRIALS, trials.join("\n")));
+        let last = begun.len() - 1;
+        if begun[last].as_deref().is_some_and(oclgrind::is_crash) {
+            // Oclgrind 21.10 crashes on the shuffles that the optimiser makes of complex numbers.
+            let again = simulator.env(NO_OPTIMISER, "1").env(TRIALS, &trials[last]);
+            begun[last] = oclgrind::verdicts(&again).remove(0);
+        }
+        trials = &trials[begun.len()..];
+        found.extend(begun.into_iter().flatten());
+    }
+    found
+}

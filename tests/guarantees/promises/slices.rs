@@ -1,0 +1,27 @@
+//! A GEMM that is cut along k gives right results. Seeded cases are too shallow to be cut.
+
+use opencl_sys::CL_DEVICE_MAX_COMPUTE_UNITS;
+use oxblast_guarantees::{Client, Driver, Process, Product, layer};
+use oxblast_verify::Precision;
+
+#[test]
+fn a_deep_product_is_summed_from_slices() {
+    Process::of(Driver::Real, || {
+        let _units = layer::falsify(CL_DEVICE_MAX_COMPUTE_UNITS, 2u32.to_ne_bytes());
+        let client = Client::open();
+        // One tile, and then 21, of which 20 fill both compute units and stay whole.
+        let all_sizes = [[29, 27, 5001], [93, 221, 5001]];
+        let record = layer::record(|| {
+            for sizes in all_sizes {
+                let product = Product { precision: Precision::Single, sizes, adjoints: [false; 2] };
+                product.try_run(&client).unwrap_or_else(|failure| panic!("{product}: {failure}"));
+            }
+        });
+        assert_eq!(record.launched_kernels(), ["gemm_tiled", "gemm_sum_slices"].repeat(2));
+    })
+    .env("OXBLAST_KERNELS", "gpu")
+    .env("OXBLAST_VENDOR_KERNELS", "0")
+    // Tiles of 32 by 32.
+    .env("OXBLAST_GEMM_VARIANT", "3")
+    .run();
+}
