@@ -13,7 +13,7 @@ cargo_out=$build/sanitizers/cargo
 build_library() {
     # Sanitizers are an unstable option of rustc, though a stable toolchain ships their runtimes.
     local flags="-Zsanitizer=$sanitizer -Cdebuginfo=line-tables-only -Copt-level=1"
-    flags+=" -Cforce-frame-pointers=yes"
+    flags+=" -Cforce-frame-pointers=yes -Cstrip=none"
     local mismatch=-Cunsafe-allow-abi-mismatch=sanitizer
     export RUSTC_BOOTSTRAP=1
     # Newer compilers must be told that the standard library may differ, and older ones must not.
