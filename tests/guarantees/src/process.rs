@@ -35,7 +35,7 @@ pub struct Output {
 }
 
 impl Process {
-    /// A process with the library's default settings, except that the disk cache is off.
+    /// A process with the library's default settings, without a disk cache or the user's tuning.
     pub fn of(driver: Driver, scenario: impl FnOnce()) -> Self {
         if env::var_os(IS_CHILD).is_some() {
             be_the_child(driver, scenario);
@@ -50,10 +50,12 @@ impl Process {
                 || name.starts_with("CLBLAST_")
         });
         let environment = settings.map(|name| (name, None)).collect();
+        let configuration = folder.path().to_owned();
         Self { test, folder: Arc::new(folder), environment }
             .env(IS_CHILD, "1")
             .env("OPENCL_LAYERS", layer)
             .env("OXBLAST_DISK_CACHE", "0")
+            .env("XDG_CONFIG_HOME", configuration)
             // The driver is to meet the threads as it would in a user's program.
             .without("POCL_WORK_GROUP_SPECIALIZATION")
     }
