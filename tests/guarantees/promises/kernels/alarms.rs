@@ -15,6 +15,7 @@ use super::oclgrind;
 
 /// The position of the fault that the child is to commit.
 const FAULT: &str = "OXBLAST_TEST_FAULT";
+const WRONG_RESULT: &str = "a wrong result";
 
 /// Launches 4 work-items in one group, with a fresh buffer of 4 `int`s.
 fn launch_own_kernel(client: &Client, body: &str, group_size: usize) {
@@ -36,7 +37,7 @@ fn launch_own_kernel(client: &Client, body: &str, group_size: usize) {
 #[test]
 #[ignore = "needs Oclgrind; .ci/run runs it"]
 fn each_kind_of_fault_is_reported() {
-    const FAULTS: [(&str, usize, &str); 6] = [
+    const FAULTS: [(&str, usize, &str); 7] = [
         ("x[i] = i;", 4, ""),
         ("x[0] = i;", 4, "data race"),
         ("x[i + 1] = i;", 4, "Invalid write"),
@@ -47,11 +48,17 @@ fn each_kind_of_fault_is_reported() {
         ),
         ("if (i < 2) barrier(CLK_LOCAL_MEM_FENCE);", 4, "divergence"),
         ("x[i] = i;", 3, "CL_INVALID_WORK_GROUP_SIZE"),
+        // Optimised, this draws a false report, which must not take the true one with it.
+        ("if (i > 2) *(global int4 *)x = (int4)(i, i / 2, i / 3, i * i);", 4, WRONG_RESULT),
     ];
     let process = oclgrind::with_checks(oclgrind::under(Process::of(Driver::Real, || {
-        let (body, group_size, _) = FAULTS[env::var(FAULT).unwrap().parse::<usize>().unwrap()];
+        let (body, group_size, expected) =
+            FAULTS[env::var(FAULT).unwrap().parse::<usize>().unwrap()];
         oclgrind::announce(body);
         launch_own_kernel(&Client::open(), body, group_size);
+        if expected == WRONG_RESULT {
+            oclgrind::report(WRONG_RESULT);
+        }
     })));
     for options in [oclgrind::UNOPTIMISED, oclgrind::OPTIMISED] {
         let process = process.env("OCLGRIND_BUILD_OPTIONS", options);

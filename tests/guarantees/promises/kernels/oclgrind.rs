@@ -43,6 +43,11 @@ pub fn announce(call: impl Display) {
     eprintln!("{HEADING}{call}");
 }
 
+/// In the child: adds a report of our own, apart from Oclgrind's last one, which may be ignored.
+pub fn report(failure: impl Display) {
+    eprintln!("\n{failure}");
+}
+
 /// For each call that was announced, what Oclgrind has to say of it. It never sets the exit status.
 pub fn verdicts(process: &Process) -> Vec<Option<String>> {
     let output = process.attempt();

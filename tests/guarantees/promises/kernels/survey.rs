@@ -61,7 +61,7 @@ fn optimise_only_the_tiled_gemm() -> Rule {
 fn simulate(trial: Trial) {
     oclgrind::announce(trial);
     if let Err(failure) = trial.try_run(&Client::open()) {
-        eprintln!("{failure}");
+        oclgrind::report(failure);
     }
 }
 
