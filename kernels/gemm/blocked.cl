@@ -6,23 +6,38 @@ typedef JOIN(REAL, LANES) lanes;
 
 #define PANEL_ROWS (PANEL_VECTORS * LANES)
 
-// Adds the product of two panels to PANEL_ROWS by PANEL_COLS sums, which fill the registers.
-INLINE void multiply_panels(global real *sums, int pitch, bool is_first, global const lanes *a,
-                            global const real *b, int depths) {
+// Adds the product of two panels to PANEL_COLS columns of sums, of which the first `vectors` are
+// wanted. That is a constant, so they stay in registers.
+INLINE void multiply_vectors(int vectors, global real *sums, int pitch, bool is_first,
+                             global const lanes *a, global const real *b, int depths) {
   lanes held[PANEL_COLS][PANEL_VECTORS];
   UNROLL for (int j = 0; j < PANEL_COLS; j++) {
     UNROLL for (int i = 0; i < PANEL_VECTORS; i++) held[j][i] = 0;
   }
-  _Pragma("unroll 4") for (int k = 0; k < depths; k++, a += PANEL_VECTORS, b += PANEL_COLS) {
+  _Pragma("unroll 2") for (int k = 0; k < depths; k++, a += PANEL_VECTORS, b += PANEL_COLS) {
     UNROLL for (int j = 0; j < PANEL_COLS; j++) {
-      UNROLL for (int i = 0; i < PANEL_VECTORS; i++) held[j][i] += a[i] * b[j];
+      UNROLL for (int i = 0; i < PANEL_VECTORS; i++) {
+        if (i < vectors) held[j][i] += a[i] * b[j];
+      }
     }
   }
   UNROLL for (int j = 0; j < PANEL_COLS; j++) {
     global lanes *column = (global lanes *)(sums + j * pitch);
     UNROLL for (int i = 0; i < PANEL_VECTORS; i++) {
-      column[i] = is_first ? held[j][i] : column[i] + held[j][i];
+      if (i < vectors) column[i] = is_first ? held[j][i] : column[i] + held[j][i];
     }
+  }
+}
+
+// The last panel of A may be mostly zeros, which would be much of a small or thin product's work.
+INLINE void multiply_panels(int rows, global real *sums, int pitch, bool is_first,
+                            global const lanes *a, global const real *b, int depths) {
+  if (PANEL_VECTORS > 1 && rows <= LANES) {
+    multiply_vectors(1, sums, pitch, is_first, a, b, depths);
+  } else if (PANEL_VECTORS > 2 && rows <= 2 * LANES) {
+    multiply_vectors(2, sums, pitch, is_first, a, b, depths);
+  } else {
+    multiply_vectors(PANEL_VECTORS, sums, pitch, is_first, a, b, depths);
   }
 }
 
@@ -45,7 +60,7 @@ INLINE void multiply_block(Block block, Product p, index depth, int depths, bool
       for (int i = 0; i < rows; i += PANEL_ROWS) {
         const index row = block.row + (top + i) / PARTS;
         if (!is_wanted_block(p.c, row, PANEL_ROWS / PARTS, block.col + j, PANEL_COLS)) continue;
-        multiply_panels(block.sums + j * block.pitch + top + i, block.pitch, is_first,
+        multiply_panels(rows - i, block.sums + j * block.pitch + top + i, block.pitch, is_first,
                         (global const lanes *)(block.packed_a + i * packed_depths),
                         block.packed_b + j * packed_depths, depths);
       }

@@ -9,6 +9,10 @@ typedef struct {
   real4 at[4];
 } Square;
 
+INLINE void put_square(global real *to, int width, Square square) {
+  UNROLL for (int k = 0; k < 4; k++) *(global real4 *)(to + k * width) = square.at[k];
+}
+
 INLINE value element_or_zero(Matrix x, index i, index k, index depth_end) {
   return i < x.rows && k < depth_end ? matrix_at(x, i, k) : ZERO;
 }
@@ -29,6 +33,12 @@ INLINE Square square_at(Matrix x, bool is_a, index row, index depth, index depth
     if (is_a) out.at[k][i + 1] = z.y, out.at[k + 1][i + 1] = z.x;
   }
   return out.square;
+}
+
+// No complex element is copied as it is.
+INLINE int pack_plain(global real *panels, int width, Matrix x, index row, int rows, index depth,
+                      int depths) {
+  return 0;
 }
 
 #else
@@ -72,22 +82,53 @@ INLINE Square square_at(Matrix x, bool is_a, index row, index depth, index depth
   return out.square;
 }
 
+// Packs the whole squares of the whole panels if no element is special, since checking a square
+// takes longer than copying it. Returns the number of rows in those panels, or else 0.
+INLINE int pack_plain(global real *panels, int width, Matrix x, index row, int rows, index depth,
+                      int depths) {
+  if (!is_plain_block(x, row, rows, depth, depths)) return 0;
+  const int panel_size = width * ROUND_UP(depths, 4), count = rows / width;
+  global const element *corner = strided_address(x, row, depth);
+  if (x.row_step == 1) {
+    DO_NOT_UNROLL for (int k = 0; k + 4 <= depths; k += 4) {
+      DO_NOT_UNROLL for (int panel = 0; panel < count; panel++) {
+        global const element *from = corner + panel * width + k * x.col_step;
+        global real *to = panels + panel * panel_size + k * width;
+        DO_NOT_UNROLL for (int line = 0; line < 4; line++, from += x.col_step, to += width) {
+          DO_NOT_UNROLL for (int i = 0; i < width; i += 4) {
+            *(global real4 *)(to + i) = load_four(from + i);
+          }
+        }
+      }
+    }
+  } else {
+    DO_NOT_UNROLL for (int i = 0; i < count * width; i += 4) {
+      global real *to = panels + i / width * panel_size + i % width;
+      DO_NOT_UNROLL for (int k = 0; k + 4 <= depths; k += 4) {
+        put_square(to + k * width, width, plain_square_at(x, row + i, depth + k));
+      }
+    }
+  }
+  return count * width;
+}
+
 #endif
 
-INLINE void pack(global real *panels, int width, Matrix x, bool is_a, index row, int rows,
-                 index depth, int depths) {
+// One copy for both operands keeps the compile short.
+static __attribute__((noinline)) void pack(global real *panels, int width, Matrix x, bool is_a,
+                                           index row, int rows, index depth, int depths) {
   const int panel_size = width * ROUND_UP(depths, 4);
+  const int plain_rows = pack_plain(panels, width, x, row, rows, depth, depths);
   rows = ROUND_UP(rows, width);
   // The inner loop follows the operand through memory.
   const bool rows_inside = x.row_step == 1;
   DO_NOT_UNROLL for (uint outer = 0; outer < (rows_inside ? depths : rows); outer += 4) {
-    DO_NOT_UNROLL for (uint inner = 0; inner < (rows_inside ? rows : depths); inner += 4) {
+    const uint done = rows_inside ? (outer + 4 <= depths ? plain_rows : 0)
+                                  : (outer < plain_rows ? depths / 4 * 4 : 0);
+    DO_NOT_UNROLL for (uint inner = done; inner < (rows_inside ? rows : depths); inner += 4) {
       const uint i = rows_inside ? inner : outer, k = rows_inside ? outer : inner;
-      const Square square = square_at(x, is_a, row + i, depth + k, depth + depths);
-      global real *to = panels + i / width * panel_size + k * width + i % width;
-      UNROLL for (int line = 0; line < 4; line++) {
-        *(global real4 *)(to + line * width) = square.at[line];
-      }
+      put_square(panels + i / width * panel_size + k * width + i % width, width,
+                 square_at(x, is_a, row + i, depth + k, depth + depths));
     }
   }
 }
