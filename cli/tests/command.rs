@@ -47,6 +47,12 @@ fn bench_checks_and_times_each_library() {
         assert_eq!(results[0]["library"], "oxblast");
         assert!(results.iter().all(|result| result["rate"].is_f64()), "{workload}");
     }
+    if let Some(mean) = report["mean_ratios"]["OpenBLAS"].as_f64() {
+        let ratios = workloads.iter().map(|x| x["results"][1]["ratio"].as_f64().unwrap());
+        assert!((ratios.product::<f64>().cbrt() / mean - 1.0).abs() < 1e-9, "{report}");
+    } else {
+        oxblast_verify::settings::report_skip("the mean ratio: OpenBLAS is no peer here");
+    }
 }
 
 #[test]

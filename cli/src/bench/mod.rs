@@ -91,8 +91,11 @@ pub fn run(options: &Options, device: Option<&str>, json: bool) -> Result<bool> 
         }
         report.workloads.push(row);
     }
+    report.sum_up();
     if json {
         writeln!(stdout(), "{}", serde_json::to_string_pretty(&report)?)?;
+    } else {
+        report.write_means(&mut stdout())?;
     }
     Ok(report.workloads.iter().all(Row::oxblast_is_right))
 }

@@ -3,6 +3,7 @@
 use super::{problem::Problem, timing::Timing, workload::Workload};
 use oxblast_verify::Target;
 use serde::Serialize;
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 #[derive(Serialize)]
@@ -10,6 +11,8 @@ pub struct Report {
     device: String,
     driver: String,
     pub workloads: Vec<Row>,
+    /// For each peer, the geometric mean of the ratios that there are.
+    mean_ratios: BTreeMap<&'static str, f64>,
     #[serde(skip)]
     name_width: usize,
 }
@@ -89,6 +92,7 @@ impl Report {
             device: target.name(),
             driver: target.device.driver_version().unwrap_or_default(),
             workloads: Vec::new(),
+            mean_ratios: BTreeMap::new(),
             name_width: names.fold("workload".len(), usize::max),
         }
     }
@@ -120,6 +124,24 @@ impl Report {
                 Outcome::Failed { ref error } => error.clone(),
             };
             self.write_line(out, std::mem::take(&mut name), library, &rest)?;
+        }
+        Ok(())
+    }
+
+    pub fn sum_up(&mut self) {
+        let mut logarithms = BTreeMap::<_, Vec<f64>>::new();
+        for Entry { library, outcome } in self.workloads.iter().flat_map(|row| &row.results) {
+            if let Outcome::Timed { ratio: Some(ratio), .. } = outcome {
+                logarithms.entry(*library).or_default().push(ratio.ln());
+            }
+        }
+        let mean = |all: Vec<f64>| (all.iter().sum::<f64>() / all.len() as f64).exp();
+        self.mean_ratios = logarithms.into_iter().map(|(peer, all)| (peer, mean(all))).collect();
+    }
+
+    pub fn write_means(&self, out: &mut impl Write) -> io::Result<()> {
+        for (peer, ratio) in self.mean_ratios.iter().filter(|_| self.workloads.len() > 1) {
+            writeln!(out, "Geometric mean of the ratios to {peer}: {ratio:.2}")?;
         }
         Ok(())
     }

@@ -8,9 +8,7 @@ use opencl3::command_queue::CommandQueue;
 use opencl3::event::{Event, create_user_event, set_user_event_status};
 use opencl3::memory::{Buffer, ClMem};
 use oxblast_guarantees::layer::{self, Kind, Record, Rule, Verdict, as_library, ledger};
-use oxblast_guarantees::{
-    Client, Driver, Process, cases, clear_cache, wait_for_the_driver,
-};
+use oxblast_guarantees::{Client, Driver, Process, cases, clear_cache, wait_for_the_driver};
 use oxblast_verify::{Case, Failure, Inputs, Order, Precision, Scale, Uploaded, Value, function};
 
 use crate::devices::{twins, with_twins};
@@ -279,4 +277,3 @@ fn every_step_of_a_shared_product_may_fail() {
     }))
     .run();
 }
-
