@@ -87,13 +87,6 @@ typedef struct OxBlastGemmArguments {
    * 1 for a single product.
    */
   size_t batch_count;
-  /**
-   * The scalars are rounded to fp32, unless C is in double precision.
-   */
-  double alpha;
-  double alpha_imaginary;
-  double beta;
-  double beta_imaginary;
   struct OxBlastMatrices a;
   struct OxBlastMatrices b;
   struct OxBlastMatrices c;
@@ -106,6 +99,13 @@ typedef struct OxBlastGemmArguments {
    * The speed of each queue's device, in any unit. If null, it is estimated.
    */
   const double *speeds;
+  /**
+   * The scalars are rounded to fp32, unless C is in double precision.
+   */
+  double alpha;
+  double alpha_imaginary;
+  double beta;
+  double beta_imaginary;
 } OxBlastGemmArguments;
 
 /**

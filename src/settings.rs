@@ -48,8 +48,12 @@ impl Settings {
             portable_only: switch("OXBLAST_VENDOR_KERNELS") == Some(false),
             sgemm: sgemm()?,
             build_options: text("CLBLAST_BUILD_OPTIONS").unwrap_or_default(),
-            cache_folder: folder("OXBLAST_DISK_CACHE", "OXBLAST_CACHE_DIR", dirs::cache_dir),
-            tuning_folder: folder("OXBLAST_TUNING", "OXBLAST_TUNING_DIR", dirs::config_dir),
+            cache_folder: folder("OXBLAST_DISK_CACHE", "OXBLAST_CACHE_DIR", || {
+                Some(dirs::cache_dir()?.join("oxblast"))
+            }),
+            tuning_folder: folder("OXBLAST_TUNING", "OXBLAST_TUNING_DIR", || {
+                Some(dirs::config_dir()?.join("oxblast").join("tuning"))
+            }),
         })
     }
 }
@@ -91,14 +95,14 @@ fn number(name: &str) -> Result<Option<usize>> {
     text(name).map(parse).transpose()
 }
 
-/// The folder that the variable `place` names, or else ours in the platform's usual one.
+/// The folder that the variable `place` names, or else the usual one.
 fn folder(switch_name: &str, place: &str, usual: fn() -> Option<PathBuf>) -> Option<PathBuf> {
     if switch(switch_name) == Some(false) {
         return None;
     }
     match env::var_os(place) {
         Some(folder) if !folder.is_empty() => Some(folder.into()),
-        _ => Some(usual()?.join("oxblast")),
+        _ => usual(),
     }
 }
 

@@ -127,11 +127,9 @@ fn the_first_layout_of_the_struct_stays() {
         offsets!(size precision inputs sgemm layout a_transpose b_transpose),
         [0, 8, 12, 16, 20, 24, 28]
     );
-    assert_eq!(
-        offsets!(m n k batch_count alpha alpha_imaginary beta beta_imaginary),
-        [32, 40, 48, 56, 64, 72, 80, 88]
-    );
-    assert_eq!(offsets!(a b c wait_count wait_list speeds), [96, 128, 160, 192, 200, 208]);
+    assert_eq!(offsets!(m n k batch_count a b c), [32, 40, 48, 56, 64, 96, 128]);
+    assert_eq!(offsets!(wait_count wait_list speeds), [160, 168, 176]);
+    assert_eq!(offsets!(alpha alpha_imaginary beta beta_imaginary), [184, 192, 200, 208]);
 }
 
 fn upload<T>(target: &Target, values: &[T]) -> Buffer<T> {

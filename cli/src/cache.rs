@@ -1,7 +1,7 @@
 //! `oxblast cache`: the compiled kernels on disk.
 
 use crate::{output::Output, progress};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clblast::internals::{DiskCache, Settings, fill_cache};
 use oxblast_verify::Target;
 use serde::Serialize;
@@ -32,6 +32,8 @@ struct Report {
 }
 
 pub fn run(options: &Options, device: Option<&str>, json: bool) -> Result<()> {
+    let is_fill = matches!(options.action, Action::Fill);
+    ensure!(is_fill || device.is_none(), "only fill takes --device: one cache serves all devices");
     let folder = Settings::from_environment()?.cache_folder.context(
         "there is no disk cache: OXBLAST_DISK_CACHE turns it off, or else set OXBLAST_CACHE_DIR",
     )?;

@@ -16,6 +16,7 @@ struct Report {
     cache_folder: Option<String>,
     /// Of tuning files.
     problems: Vec<String>,
+    files_for_other_devices: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -45,11 +46,14 @@ pub fn run(choice: Option<&str>, json: bool) -> Result<bool> {
     let listed = devices().into_iter().enumerate();
     let listed = listed.filter(|(_, device)| choice.is_none() || device.id() == chosen);
     let files = settings.tuning_folder.as_deref().map(folder::read_all).unwrap_or_default();
+    let described = listed.map(|(index, device)| describe(index, &device, device.id() == default));
+    let devices: Vec<_> = described.collect::<Result<_>>()?;
+    let is_unused = |name: &String| !devices.iter().any(|x| x.tuning_files.contains(name));
+    let names = files.iter().flatten().map(|file| file.name.clone());
     let report = Report {
         version: env!("CARGO_PKG_VERSION"),
-        devices: listed
-            .map(|(index, device)| describe(index, &device, device.id() == default))
-            .collect::<Result<_>>()?,
+        files_for_other_devices: names.filter(is_unused).collect(),
+        devices,
         tuning_folder: settings.tuning_folder.map(|folder| folder.display().to_string()),
         cache_folder: settings.cache_folder.map(|folder| folder.display().to_string()),
         problems: files.into_iter().filter_map(|file| Some(file.err()?.to_string())).collect(),
@@ -60,8 +64,8 @@ pub fn run(choice: Option<&str>, json: bool) -> Result<bool> {
 
 fn describe(index: usize, device: &Device, is_default: bool) -> Result<Described> {
     let profile = profile_of(device)?;
-    let precisions = Precision::ALL.into_iter().filter(|&x| profile.supports(in_library(x)));
-    let kernels = precisions.clone().map(|x| large_gemm_kernel(&profile, in_library(x)));
+    let precisions = Precision::ALL.into_iter().filter(|&x| profile.supports(x.in_library()));
+    let kernels = precisions.clone().map(|x| large_gemm_kernel(&profile, x.in_library()));
     let files = &profile.tuning.files;
     Ok(Described {
         index,
@@ -83,10 +87,6 @@ fn describe(index: usize, device: &Device, is_default: bool) -> Result<Described
     })
 }
 
-fn in_library(precision: Precision) -> clblast::Precision {
-    crate::tune::subject(precision, "gemm").precision
-}
-
 fn unused_rules(profile: &Profile) -> Vec<String> {
     let mut unused = Vec::new();
     for file in &profile.tuning.files.users {
@@ -106,6 +106,9 @@ impl Output for Report {
         writeln!(out, "Tuning files:  {}", or_off(&self.tuning_folder))?;
         writeln!(out, "Disk cache:    {}", or_off(&self.cache_folder))?;
         self.devices.iter().try_for_each(|device| device.write(out))?;
+        for file in &self.files_for_other_devices {
+            writeln!(out, "\n{file} is for none of these devices.")?;
+        }
         for problem in &self.problems {
             writeln!(out, "\n{problem}\n  The library passes over this file.")?;
         }

@@ -31,10 +31,13 @@ fn info_shows_which_file_and_kernel_a_device_gets() {
     let file = home.path().join("mine.txt");
     let rules = "sgemm large: tile_m=16 tile_n=8 tile_k=4 item_m=4 item_n=4\nsaxpy: span=1024";
     fs::write(&file, format!("format = 1\n{rules}")).unwrap();
+    let other = home.path().join("other.txt");
+    fs::write(&other, "format = 1\ndevice = Acme").unwrap();
     let mut info = oxblast(home.path(), "info --json --device 0");
     let report = json(info.env("OXBLAST_KERNELS", "gpu").output().unwrap(), 0);
     let [device] = &report["devices"].as_array().unwrap()[..] else { panic!("{report}") };
     assert_eq!(device["tuning_files"][0], file.to_str().unwrap());
+    assert_eq!(report["files_for_other_devices"], serde_json::json!([other]));
     assert_eq!(device["profiles"][0], "gpu.txt");
     assert!(device["large_gemm"][0].as_str().unwrap().contains("-DTILE_M=16 -DTILE_N=8 "));
     assert_eq!(device["unused_rules"][0], format!("{}:3", file.display()));
@@ -90,6 +93,7 @@ fn tune_refuses_what_it_cannot_do() {
     for (arguments, expected) in [
         ("tune huge", "it is no class"),
         ("tune strsm:64", "TRSM gets its speed from GEMM"),
+        ("tune sgemm:64 --precision d", "--precision is for classes"),
         ("tune --seconds=-1", "negative"),
         ("tune --start lanes=8", "panel_vectors is missing"),
         ("tune saxpy:1000000000", "may have 1 GiB"),
@@ -111,6 +115,7 @@ fn cache_counts_and_clears_only_its_own_files() {
     json(oxblast(home.path(), "check axpy --precision s --cases 1 --json").output().unwrap(), 0);
     let stranger = home.path().join("cache/notes.txt");
     fs::write(&stranger, "mine").unwrap();
+    assert!(complaint(&mut oxblast(home.path(), "cache clear --device 0")).contains("only fill"));
     assert_eq!(kernels("cache show --json"), 1);
     assert_eq!(kernels("cache clear --json"), 0);
     assert!(stranger.exists());

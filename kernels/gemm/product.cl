@@ -6,8 +6,8 @@ typedef struct {
   value alpha, beta;
 } Product;
 
-// In a mixed GEMM, A and B hold 16-bit elements and C holds floats. The view of C then counts its
-// offset and its batch's stride in elements, and its steps in results.
+// In a mixed GEMM, A and B hold 16-bit elements and C holds floats. So C is reached only through
+// `results_of` and `result_address`.
 #ifdef IS_MIXED
 #define RESULT_IS_HALF 0
 typedef float result;
@@ -39,14 +39,17 @@ typedef struct {
   MATRIX(a), MATRIX(b), MATRIX(c), const value alpha, const value beta, const long4 batch, \
       global const Member *members
 #define PRODUCT_OF(member) \
-  product_of(MATRIX_OF(a), MATRIX_OF(b), MATRIX_OF(c), alpha, beta, batch, members, member)
+  product_of(MATRIX_OF(a), MATRIX_OF(b), c_memory, c_view, alpha, beta, batch, members, member)
 
-INLINE Product product_of(Matrix a, Matrix b, Matrix c, value alpha, value beta, long4 batch,
-                          global const Member *members, index member) {
+INLINE Product product_of(Matrix a, Matrix b, global element *c_memory, long8 c_view, value alpha,
+                          value beta, long4 batch, global const Member *members, index member) {
   const bool listed = batch.s3 != 0;
   a.data += listed ? members[member].a_offset : member * batch.s0;
   b.data += listed ? members[member].b_offset : member * batch.s1;
-  c.data += listed ? members[member].c_offset : member * batch.s2;
+  global result *results = (global result *)c_memory + c_view.s0;
+  results += listed ? members[member].c_offset : member * batch.s2;
+  Matrix c = matrix_of(c_memory, c_view);
+  c.data = (global element *)results;
   const Product product = {a, b, c, listed ? members[member].alpha : alpha,
                            listed ? members[member].beta : beta};
   return product;

@@ -52,18 +52,18 @@ impl Station {
     /// would differ from the one that was made for `planned`.
     pub fn learn_from(&self, error: &Error, planned: &Profile) -> bool {
         let mut profile = self.profile.lock();
+        let is_tuned = planned.tuning.is_particular();
         match *error {
-            Error::Build { kernel, .. } => {
-                (profile.give_up(kernel) || profile.tuning.distrust()) && *profile != *planned
+            Error::Build { kernel, .. } | Error::GroupTooLarge { kernel, .. }
+                if profile.give_up(kernel) => {}
+            // Smaller groups would slow down every routine, for the sake of one tuned tile.
+            Error::Build { .. } | Error::GroupTooLarge { kernel: "gemm_tiled", .. } if is_tuned => {
+                profile.tuning.distrust();
             }
-            Error::GroupTooLarge { kernel, limit, .. } => {
-                if !profile.give_up(kernel) {
-                    profile.limit_groups(limit);
-                }
-                *profile != *planned
-            }
-            _ => false,
+            Error::GroupTooLarge { limit, .. } => profile.limit_groups(limit),
+            _ => return false,
         }
+        *profile != *planned
     }
 
     /// Builds `kernel` on its first use. Only those who want the same one wait, and a failure is

@@ -1,6 +1,7 @@
 //! `OxBlastGemmEx`, and its arguments as C has them.
 
 use std::ffi::c_int;
+use std::mem::offset_of;
 use std::slice;
 
 use opencl3::types::{cl_command_queue, cl_event, cl_mem};
@@ -16,6 +17,7 @@ use crate::plan::NarrowInputs;
 use crate::settings::Sgemm;
 use crate::types::Scalar;
 
+const KNOWN_BYTES: usize = size_of::<OxBlastGemmArguments>();
 /// No release will need more, so a larger `size` is a mistake.
 const MAX_ARGUMENTS_BYTES: usize = 4096;
 
@@ -75,11 +77,6 @@ pub struct OxBlastGemmArguments {
     pub k: usize,
     /// 1 for a single product.
     pub batch_count: usize,
-    /// The scalars are rounded to fp32, unless C is in double precision.
-    pub alpha: f64,
-    pub alpha_imaginary: f64,
-    pub beta: f64,
-    pub beta_imaginary: f64,
     pub a: OxBlastMatrices,
     pub b: OxBlastMatrices,
     pub c: OxBlastMatrices,
@@ -88,7 +85,15 @@ pub struct OxBlastGemmArguments {
     pub wait_list: *const cl_event,
     /// The speed of each queue's device, in any unit. If null, it is estimated.
     pub speeds: *const f64,
+    /// The scalars are rounded to fp32, unless C is in double precision.
+    pub alpha: f64,
+    pub alpha_imaginary: f64,
+    pub beta: f64,
+    pub beta_imaginary: f64,
 }
+
+// Padding at the end could hide a later release's field from `size`.
+const _: () = assert!(offset_of!(OxBlastGemmArguments, beta_imaginary) + 8 == KNOWN_BYTES);
 
 /// C = alpha op(A) op(B) + beta C, for each member of a batch. The call is ordered like one on the
 /// first of the queues. If there are more, they belong to one context, and their devices share a
@@ -114,7 +119,6 @@ pub unsafe extern "C" fn OxBlastGemmEx(
 
 /// Takes the struct of a later release too, as long as it asks for nothing that this one lacks.
 unsafe fn read(arguments: *const OxBlastGemmArguments) -> Result<OxBlastGemmArguments> {
-    const KNOWN_BYTES: usize = size_of::<OxBlastGemmArguments>();
     // SAFETY: the pointer is null, or to a struct that starts with its size.
     unsafe {
         let size = *arguments.cast::<usize>().as_ref().ok_or_else(|| null_pointer("arguments"))?;

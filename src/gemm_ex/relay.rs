@@ -46,6 +46,7 @@ pub(super) fn run(call: &GemmEx, workers: &[Worker], shares: &[Vec<Share>]) -> R
     for lease in staging.into_values() {
         station.scratch.put_back(lease, queue, &last, true);
     }
+    queue.flush()?;
     Ok(last)
 }
 

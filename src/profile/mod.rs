@@ -6,7 +6,7 @@ pub mod tile_shapes;
 pub mod tuning;
 
 use tile_shapes::TileShape;
-use tuning::{Choice, Kind, Rule, Sizes, Subject, Tuning, TuningFile};
+use tuning::{Choice, Kind, Rule, Scope, Sizes, Subject, Tuning, TuningFile};
 
 use crate::settings::{Family, Settings, Sgemm};
 use crate::types::Precision;
@@ -78,6 +78,12 @@ impl Profile {
     /// The rules for a call, each with a choice that this device can run.
     pub fn rules(&self, subject: Subject, sizes: Sizes) -> Vec<Rule> {
         self.tuning.rules(subject, sizes, |choice| self.fits(choice, subject.precision))
+    }
+
+    /// As `rules`, without overrides and the user's files.
+    pub fn built_in_rules(&self, subject: Subject, sizes: Sizes) -> Vec<Rule> {
+        let tuning = self.tuning.trying(Some(Rule { subject, scope: Scope::Any, choice: None }));
+        tuning.rules(subject, sizes, |choice| self.fits(choice, subject.precision))
     }
 
     /// Those that have rules for its kernel family.

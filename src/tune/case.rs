@@ -15,8 +15,8 @@ pub struct Case {
     pub scope: Scope,
     /// What candidates are timed on.
     pub sample: Sample,
-    /// Another call in the scope, with ragged edges. A winner must be right there too, and no slower.
-    pub second: Sample,
+    /// Another call in the scope, with ragged edges.
+    second: Sample,
 }
 
 /// One call. Every work is described as a product: AXPY is m by 1 by 1, DOT 1 by 1 by k, and so on.
@@ -44,6 +44,24 @@ impl Case {
         let sample = Sample { sizes, transposed: [false; 2] };
         let second = Sample { sizes: second, transposed: [true, false] };
         Self { subject, scope: Scope::Class(class), sample, second }
+    }
+
+    /// Where a winner must be right too, and no slower.
+    pub fn confirmations(&self) -> Vec<Sample> {
+        if self.scope != Scope::Any {
+            return vec![self.second];
+        }
+        // A rule without a shape serves every size, and both transposes.
+        let of_side = |side: usize, is_transposed| {
+            let sizes = match self.subject.work {
+                Work::Axpy => [side * side, 1, 1, 1],
+                Work::Dot => [1, 1, side * side, 1],
+                Work::Gemv => [side, 1, side, 1],
+                _ => [side, side, 1, 1],
+            };
+            Sample { sizes, transposed: [is_transposed, false] }
+        };
+        vec![of_side(201, false), of_side(2047, false), of_side(2047, true)]
     }
 
     pub fn rule(&self, choice: Option<Choice>) -> Rule {

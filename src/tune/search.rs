@@ -44,8 +44,8 @@ impl<'a> Search<'a> {
     }
 
     pub fn run(mut self, budget: Duration, observer: &mut dyn Observer) -> Result<()> {
-        let started = Instant::now();
         let mut tracks = self.tracks(|_| None)?;
+        let started = Instant::now();
         let mut climb = Climb::new(self.seeds.clone(), self.subject.precision);
         let mut round_size = 1;
         let is_over = |observer: &dyn Observer| {
@@ -117,8 +117,7 @@ fn middle_choice(subject: Subject, profile: &Profile) -> Choice {
 
 /// The built-in choices, and then those in effect.
 fn usual_choices(case: &Case, profile: &Profile) -> Vec<Choice> {
-    let built_in =
-        Profile { tuning: profile.tuning.trying(Some(case.rule(None))), ..profile.clone() };
-    let rules = [&built_in, profile].map(|profile| profile.rules(case.subject, case.sample.sizes));
+    let (subject, sizes) = (case.subject, case.sample.sizes);
+    let rules = [profile.built_in_rules(subject, sizes), profile.rules(subject, sizes)];
     rules.concat().iter().filter_map(|rule| rule.choice).collect()
 }

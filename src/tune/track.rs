@@ -1,5 +1,6 @@
 //! One case during a search: its best candidate so far, and at the end whether that is worth keeping.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use super::case::{Case, Sample};
@@ -36,6 +37,8 @@ pub struct Outcome {
     pub before: f64,
     /// The best that the search tried, whether or not it is worth keeping.
     pub best: Option<(Choice, f64)>,
+    /// False if no candidate was planned in another way than the built-in parameters are.
+    pub has_varied: bool,
     /// What is worth keeping, if anything is.
     pub rule: Option<Rule>,
     pub after: f64,
@@ -52,6 +55,7 @@ pub struct Track {
     case: Case,
     course: Course,
     leader: Option<Leader>,
+    has_varied: Cell<bool>,
 }
 
 struct Leader {
@@ -80,16 +84,7 @@ impl Course {
         let [before, best] = plans.map(|plan| self.qualify(rig, plan).ok());
         let best = best.filter(|_| rule.is_some());
         let mut field = vec![&self.default];
-        // Contenders with the same launches share one timing, so that noise cannot part them.
-        let places = [&before, &best].map(|contender| {
-            let contender = contender.as_ref()?;
-            field.iter().position(|other| other.plan.launches == contender.plan.launches).or_else(
-                || {
-                    field.push(contender);
-                    Some(field.len() - 1)
-                },
-            )
-        });
+        let places = [&before, &best].map(|x| Some(place_in(&mut field, x.as_ref()?)));
         let length = if field.len() > 1 { length } else { HEAT };
         let timings = race(&field, length, |x, calls| rig.seconds_per_call(x, calls))?;
         let [before, best] = places.map(|place| Some(timings[place?]));
@@ -97,9 +92,23 @@ impl Course {
     }
 }
 
+/// Contenders with the same launches share one place, so that noise cannot part them.
+fn place_in<'a>(field: &mut Vec<&'a Ready>, contender: &'a Ready) -> usize {
+    let twin = field.iter().position(|other| other.plan.launches == contender.plan.launches);
+    if twin.is_none() {
+        field.push(contender);
+    }
+    twin.unwrap_or(field.len() - 1)
+}
+
 impl Track {
     pub fn new(rig: &Rig, case: Case, leader: Option<Choice>) -> Result<Self> {
-        let mut track = Self { case, course: Course::new(rig, &case, case.sample)?, leader: None };
+        let mut track = Self {
+            case,
+            course: Course::new(rig, &case, case.sample)?,
+            leader: None,
+            has_varied: Cell::new(false),
+        };
         track.leader = leader.and_then(|choice| track.challenge(rig, choice).ok().flatten());
         Ok(track)
     }
@@ -123,6 +132,9 @@ impl Track {
 
     fn challenge(&self, rig: &Rig, choice: Choice) -> Result<Option<Leader>, Rejection> {
         let plan = self.plan(rig, choice).map_err(Rejection::Build)?;
+        if plan.launches != self.course.default.plan.launches {
+            self.has_varied.set(true);
+        }
         if self
             .leader
             .as_ref()
@@ -155,9 +167,11 @@ impl Track {
         let found = leader.map(|choice| case.rule(Some(choice)));
         let mut finals = self.course.finals(rig, found, length)?;
         let best = leader.zip(finals.best.map(|timing| timing.median));
-        if finals.verdict() == Verdict::Best {
-            let second = Course::new(rig, &case, case.second)?.finals(rig, found, length / 2)?;
-            finals.best = finals.best.filter(|_| second.best_is_no_loss());
+        for sample in case.confirmations() {
+            if finals.verdict() == Verdict::Best {
+                let other = Course::new(rig, &case, sample)?.finals(rig, found, length / 2)?;
+                finals.best = finals.best.filter(|_| other.best_is_no_loss());
+            }
         }
         let (default, before) =
             (finals.default.median, finals.before.unwrap_or(finals.default).median);
@@ -166,6 +180,6 @@ impl Track {
             (Verdict::Default, _) => (Some(case.rule(None)), default),
             _ => (None, before),
         };
-        Ok(Outcome { case, default, before, best, rule, after })
+        Ok(Outcome { case, default, before, best, has_varied: self.has_varied.get(), rule, after })
     }
 }

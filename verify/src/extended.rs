@@ -1,6 +1,6 @@
 //! A GEMM as `OxBlastGemmEx` takes it.
 
-use crate::{Arguments, HostBuffer, Precision, Value, constant};
+use crate::{Arguments, HostBuffer, Precision, Value};
 use clblast::ffi::{OxBlastGemmArguments, OxBlastInputs, OxBlastMatrices};
 use half::{bf16, f16};
 use opencl3::types::cl_mem;
@@ -72,7 +72,7 @@ impl Inputs {
         let (alpha, beta) = (given.scalar("alpha"), given.scalar("beta"));
         OxBlastGemmArguments {
             size: size_of::<OxBlastGemmArguments>(),
-            precision: constant("Precision", &format!("{precision:?}")),
+            precision: precision.in_library() as i32,
             inputs: match self {
                 Self::LikeC => OxBlastInputs::OxBlastInputsLikeC,
                 Self::Half => OxBlastInputs::OxBlastInputsHalf,

@@ -29,6 +29,16 @@ impl Precision {
         }
     }
 
+    pub fn in_library(self) -> clblast::Precision {
+        match self {
+            Half => clblast::Precision::Half,
+            Single => clblast::Precision::Single,
+            Double => clblast::Precision::Double,
+            ComplexSingle => clblast::Precision::ComplexSingle,
+            ComplexDouble => clblast::Precision::ComplexDouble,
+        }
+    }
+
     /// The precision of an element's real part.
     pub fn real(self) -> Self {
         match self {

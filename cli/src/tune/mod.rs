@@ -5,16 +5,15 @@ mod report;
 mod shape;
 
 use crate::{output::Output, progress};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clblast::internals::{
-    Case, Choice, Observer, Outcome, Problem, Rejection, Request, Settings, Subject, folder,
+    Case, Choice, Observer, Outcome, Problem, Rejection, Request, Scope, Settings, Subject, folder,
     profile_of, tune,
 };
 use indicatif::ProgressBar;
 use oxblast_verify::{Precision, Target};
 use report::Report;
 use shape::Shape;
-pub use shape::subject;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -26,8 +25,8 @@ pub struct Options {
     /// Classes of GEMM, or workloads [default: every class]
     #[arg(value_name = "SHAPE")]
     shapes: Vec<Shape>,
-    /// For the classes: any of s, d, c, z and h, with commas between
-    #[arg(long, value_delimiter = ',', default_value = "s")]
+    /// For the classes: any of s, d, c, z and h, with commas between [default: s]
+    #[arg(long, value_delimiter = ',')]
     precision: Vec<Precision>,
     /// The time for all of it
     #[arg(long, default_value = "60", value_parser = crate::seconds)]
@@ -49,10 +48,18 @@ struct Follower {
 }
 
 pub fn run(options: &Options, device: Option<&str>, json: bool) -> Result<()> {
+    let names_class = options.shapes.iter().any(|shape| matches!(shape, Shape::Class(_)));
+    ensure!(
+        options.precision.is_empty() || options.shapes.is_empty() || names_class,
+        "--precision is for classes; a workload has its own, as in dgemm:512"
+    );
     interrupt::listen()?;
     let folder = Settings::from_environment()?.tuning_folder;
     for file in folder.as_deref().map(folder::read_all).unwrap_or_default() {
-        file?;
+        match file {
+            Err(problem) if options.dry_run => eprintln!("oxblast: passing over {problem}"),
+            file => drop(file?),
+        }
     }
     let no_folder = "there is nowhere to save to: set OXBLAST_TUNING_DIR, leave OXBLAST_TUNING \
                      on, or give --dry-run";
@@ -70,15 +77,31 @@ pub fn run(options: &Options, device: Option<&str>, json: bool) -> Result<()> {
     if searched.is_ok() || !follower.report.is_empty() {
         follower.report.print(json)?;
     }
+    point_out_narrower_rules(&request.cases, &target)?;
     searched?;
     Ok(follower.failure_to_save.map_or(Ok(()), Err)?)
+}
+
+/// What was found for a class does not reach the sizes that have a rule of their own.
+fn point_out_narrower_rules(cases: &[Case], target: &Target) -> Result<()> {
+    let profile = profile_of(&target.device)?;
+    for case in cases {
+        for rule in profile.rules(case.subject, case.sample.sizes) {
+            if matches!(rule.scope, Scope::Near(_)) && rule.scope != case.scope {
+                eprintln!("oxblast: the sample of {} stays under the rule {rule}", case.scope);
+            }
+        }
+    }
+    Ok(())
 }
 
 impl Options {
     fn cases(&self, is_cpu: bool) -> Vec<Case> {
         let shapes = if self.shapes.is_empty() { &Shape::classes() } else { &self.shapes };
+        let precisions =
+            if self.precision.is_empty() { &[Precision::Single] } else { &self.precision[..] };
         let mut cases: Vec<Case> = Vec::new();
-        for case in shapes.iter().flat_map(|shape| shape.cases(&self.precision, is_cpu)) {
+        for case in shapes.iter().flat_map(|shape| shape.cases(precisions, is_cpu)) {
             if !cases.iter().any(|other| other.rule(None) == case.rule(None)) {
                 let last_alike = cases.iter().rposition(|other| other.subject == case.subject);
                 cases.insert(last_alike.map_or(cases.len(), |last| last + 1), case);
@@ -107,5 +130,39 @@ impl Observer for Follower {
         let saved = saving.map(|(folder, rule)| folder::save(folder, &self.report.device, &rule));
         self.report.add_outcome(&outcome, saved.as_ref().and_then(|saved| saved.as_deref().ok()));
         self.failure_to_save = self.failure_to_save.take().or(saved.and_then(Result::err));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use clblast::internals::Class;
+
+    #[test]
+    fn a_rule_is_saved_when_it_is_found_and_an_outcome_without_one_is_not() {
+        let home = tempfile::tempdir().unwrap();
+        let (report, folder) = (Report::new("Acme".into()), Some(home.path().into()));
+        let mut follower =
+            Follower { report, bar: ProgressBar::hidden(), folder, failure_to_save: None };
+        let case = Case::of_class("sgemm".parse().unwrap(), Class::Tall, false);
+        let kept = Outcome {
+            case,
+            default: 1.0,
+            before: 4.0,
+            best: None,
+            has_varied: true,
+            rule: None,
+            after: 4.0,
+        };
+        let file = home.path().join("acme.txt");
+        follower.finished(kept);
+        assert!(!file.exists());
+        follower.finished(Outcome { rule: Some(case.rule(None)), after: 1.0, ..kept });
+        assert!(std::fs::read_to_string(&file).unwrap().ends_with("\nsgemm tall: default\n"));
+
+        let mut table = Vec::new();
+        follower.report.write_table(&mut table).unwrap();
+        let end = format!("4.00\n\nSaved in {}:\n  sgemm tall: default\n", file.display());
+        assert!(String::from_utf8(table).unwrap().ends_with(&end));
     }
 }

@@ -33,6 +33,7 @@ struct Row {
     best_seconds: Option<f64>,
     best_parameters: Option<String>,
     after_seconds: f64,
+    searched: bool,
     /// The line for the tuning file, if a change is worth it.
     rule: Option<String>,
     saved: bool,
@@ -64,7 +65,7 @@ impl Report {
     }
 
     pub fn add_outcome(&mut self, outcome: &Outcome, saved_in: Option<&Path>) {
-        let &Outcome { case, default, before, best, rule, after } = outcome;
+        let &Outcome { case, default, before, best, has_varied, rule, after } = outcome;
         self.file = saved_in.map(|file| file.display().to_string()).or(self.file.take());
         self.results.push(Row {
             case: format!("{} {}", case.subject, case.scope).trim_end().into(),
@@ -74,6 +75,7 @@ impl Report {
             best_seconds: best.map(|(_, seconds)| seconds),
             best_parameters: best.map(|(choice, _)| choice.to_string()),
             after_seconds: after,
+            searched: has_varied,
             rule: rule.map(|rule| rule.to_string()),
             saved: saved_in.is_some(),
         });
@@ -98,8 +100,14 @@ impl Output for Report {
                 if row.rule.is_some() { format!("{:.2}", before / after) } else { "-".into() };
             line(&row.case, [a, b, c, d, gain])?;
         }
+        for Row { case, .. } in results.iter().filter(|row| !row.searched) {
+            writeln!(
+                out,
+                "\n{case} was not searched: time ran out, or GEMV or tensor cores do it anyway."
+            )?;
+        }
         if results.iter().all(|row| row.rule.is_none()) {
-            writeln!(out, "\nNothing was clearly faster, so nothing has changed.")?;
+            writeln!(out, "\nNothing that was tried is clearly faster, so nothing has changed.")?;
         }
         let file = file.as_deref().unwrap_or_default();
         for (saved, heading) in [(true, format!("Saved in {file}")), (false, "Not saved".into())] {

@@ -2,7 +2,7 @@
 
 use crate::workload::{Transpose, Workload};
 use anyhow::{Error, Result, anyhow, bail, ensure};
-use clblast::internals::{Case, Class, Sample, Scope, Subject};
+use clblast::internals::{Case, Class, Sample, Scope, Subject, Work};
 use oxblast_verify::{Inputs, Precision};
 use std::str::FromStr;
 
@@ -30,7 +30,8 @@ impl Shape {
     pub fn cases(&self, precisions: &[Precision], is_cpu: bool) -> Vec<Case> {
         match *self {
             Self::Class(class) => {
-                let case = |&precision| Case::of_class(subject(precision, "gemm"), class, is_cpu);
+                let case =
+                    |&precision| Case::of_class(subject(precision, Work::Gemm), class, is_cpu);
                 precisions.iter().map(case).collect()
             }
             Self::Named(case) => vec![case],
@@ -52,8 +53,8 @@ impl FromStr for Shape {
     }
 }
 
-pub fn subject(precision: Precision, work: &str) -> Subject {
-    format!("{}{work}", precision.letter()).parse().expect("the library knows this work")
+fn subject(precision: Precision, work: Work) -> Subject {
+    Subject { work, precision: precision.in_library() }
 }
 
 /// A row-major product is the column-major one of the transposes.
@@ -65,14 +66,14 @@ fn case_of(workload: &Workload) -> Result<Case> {
     );
     let [a, b] = workload.transposes.map(|transpose| transpose != Transpose::No);
     let (work, sizes, transposed) = match workload.routine {
-        "Gemm" if is_row_major => ("gemm", [n, m, k, batch], [b, a]),
-        "Gemm" => ("gemm", [m, n, k, batch], [a, b]),
+        "Gemm" if is_row_major => (Work::Gemm, [n, m, k, batch], [b, a]),
+        "Gemm" => (Work::Gemm, [m, n, k, batch], [a, b]),
         "Gemv" => {
             let [rows, cols] = ["y", "x"].map(|vector| workload.dimensions(vector).0);
-            ("gemv", [rows, 1, cols, 1], [a != is_row_major, false])
+            (Work::Gemv, [rows, 1, cols, 1], [a != is_row_major, false])
         }
-        "Axpy" | "Scal" | "Copy" | "Swap" => ("axpy", [n, 1, 1, 1], [false; 2]),
-        "Dot" | "Nrm2" | "Asum" | "Amax" => ("dot", [1, 1, n, 1], [false; 2]),
+        "Axpy" | "Scal" | "Copy" | "Swap" => (Work::Axpy, [n, 1, 1, 1], [false; 2]),
+        "Dot" | "Nrm2" | "Asum" | "Amax" => (Work::Dot, [1, 1, n, 1], [false; 2]),
         other => bail!("{} gets its speed from GEMM, so tune that", other.to_uppercase()),
     };
     Ok(Case::of_sample(subject(workload.function.precision, work), Sample { sizes, transposed }))

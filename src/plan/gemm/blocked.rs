@@ -17,7 +17,8 @@ struct Block {
 }
 
 pub(super) fn plan(plan: &mut Plan, problem: &Problem) {
-    let choice = problem.rules(plan).first().and_then(|rule| rule.choice);
+    let (subject, sizes) = problem.tuning_key(plan);
+    let choice = plan.profile.rules(subject, sizes).first().and_then(|rule| rule.choice);
     let [lanes, panel_vectors, panel_cols, most_depths, packed_panels, longest_side] =
         choice.expect("profiles/cpu.txt is for every device").values();
     let (parts, real_bytes) = (plan.precision.parts(), plan.precision.real_bytes());

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::plan::kernel::source;
 use crate::plan::{Plan, Source};
 use crate::profile::tile_shapes::TileShape;
-use crate::profile::tuning::Scope;
+use crate::profile::tuning::{Rule, Scope};
 
 static DIRECT: Source = source!("gemm_direct": "gemm/product.cl", "gemm/direct.cl");
 
@@ -17,6 +17,9 @@ const DIRECT_SECONDS_PER_DEPTH: f64 = 40e-9;
 const DIRECT_MULTIPLY_ADDS_PER_SECOND: f64 = 12e9;
 /// Small work-groups spread a small problem over many compute units.
 const DIRECT_GROUP_SIZE: usize = 64;
+/// A class's tile was measured on sizes that it suits. It gets rivals where it would cover more
+/// than this many times C.
+const MOST_PADDING: f64 = 1.5;
 
 #[derive(Clone, Copy, Debug)]
 enum Candidate {
@@ -42,9 +45,9 @@ pub(super) fn plan(plan: &mut Plan, problem: &Problem) -> Result<()> {
 }
 
 fn choose(plan: &Plan, problem: &Problem) -> Candidate {
-    let rules = problem.rules(plan);
+    let rules = rules(plan, problem);
     // Tiles for just these sizes were chosen by measuring, which counts for more than an estimate.
-    let direct = direct(plan, problem).filter(|_| rules.iter().all(|x| x.scope == Scope::Any));
+    let direct = direct(plan, problem).filter(|_| !rules.iter().any(is_for_named_sizes));
     let forced = plan.profile.forced_gemm_variant;
     if let (Some(direct), None) =
         (direct.filter(|direct| direct.seconds() < LAUNCH_SECONDS), forced)
@@ -63,6 +66,25 @@ fn choose(plan: &Plan, problem: &Problem) -> Candidate {
     forced.map_or(*fastest.expect("some tile shape always fits"), |number| {
         candidates[number % candidates.len()]
     })
+}
+
+fn rules(plan: &Plan, problem: &Problem) -> Vec<Rule> {
+    let (subject, sizes @ [m, n, ..]) = problem.tuning_key(plan);
+    let is_wasteful = |rule: &Rule| {
+        let cover = |size: usize, side| size.next_multiple_of(side) as f64 / size as f64;
+        let padding = |[rows, cols]: [usize; 2]| cover(m, rows) * cover(n, cols);
+        matches!(rule.scope, Scope::Class(_))
+            && rule.choice.is_some_and(|choice| padding(choice.values()) > MOST_PADDING)
+    };
+    let mut rules = plan.profile.rules(subject, sizes);
+    if rules.iter().all(is_wasteful) {
+        rules.extend(plan.profile.built_in_rules(subject, sizes));
+    }
+    rules
+}
+
+fn is_for_named_sizes(rule: &Rule) -> bool {
+    matches!(rule.scope, Scope::Near(_))
 }
 
 fn direct(plan: &Plan, problem: &Problem) -> Option<Candidate> {

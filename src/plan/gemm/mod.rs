@@ -12,7 +12,7 @@ mod tiles;
 
 use super::{Argument, Pass, Plan, Table, level2};
 use crate::error::Result;
-use crate::profile::tuning::{Rule, Subject, Work};
+use crate::profile::tuning::{Sizes, Subject, Work};
 use crate::settings::Family;
 use crate::types::{Precision, Scalar};
 use crate::view::{Matrix, Memory};
@@ -106,8 +106,6 @@ struct Problem {
     members: Option<Table>,
     /// For A, B and C, every member's distance from the view, or-ed together.
     offset_bits: [usize; 3],
-    /// How many elements of A take the room of one of C.
-    result_width: usize,
 }
 
 impl Problem {
@@ -126,7 +124,6 @@ impl Problem {
             strides: [0; 3],
             members: None,
             offset_bits: [0; 3],
-            result_width: if plan.narrow_inputs.is_some() { 2 } else { 1 },
         };
         match batch {
             &Batch::Strided { count, strides } => Self {
@@ -163,9 +160,10 @@ impl Problem {
         self.a.cols
     }
 
-    fn rules(&self, plan: &Plan) -> Vec<Rule> {
+    /// What its rules are looked up by.
+    fn tuning_key(&self, plan: &Plan) -> (Subject, Sizes) {
         let sizes = [self.c.rows, self.c.cols, self.depth(), self.count];
-        plan.profile.rules(Subject { work: Work::Gemm, precision: plan.precision }, sizes)
+        (Subject { work: Work::Gemm, precision: plan.precision }, sizes)
     }
 
     /// Whether the lines of A and B are made of whole, aligned runs of so many elements.
@@ -194,12 +192,12 @@ fn line_step(operand: &Matrix) -> usize {
 impl Pass for Problem {
     fn pass(&self, precision: Precision, arguments: &mut Vec<Argument>) {
         let [a_stride, b_stride, c_stride] = self.strides;
-        let c = Matrix { offset: self.c.offset * self.result_width, ..self.c };
-        let c_stride = c_stride * self.result_width;
         let batch = [a_stride, b_stride, c_stride, usize::from(self.members.is_some())];
         // Not every driver takes a null buffer, so C stands in for a list that is not there.
         let members: &dyn Pass = self.members.as_ref().map_or(&self.c.memory, |table| table);
-        for part in [&self.a as &dyn Pass, &self.b, &c, &self.alpha, &self.beta, &batch, members] {
+        for part in
+            [&self.a as &dyn Pass, &self.b, &self.c, &self.alpha, &self.beta, &batch, members]
+        {
             part.pass(precision, arguments);
         }
     }

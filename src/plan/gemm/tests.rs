@@ -66,6 +66,19 @@ fn a_skinny_product_gets_a_skinny_tile() {
 }
 
 #[test]
+fn a_tuned_tile_serves_its_class_except_where_it_would_be_mostly_padding() {
+    let tuned = |scope: &str, sizes| {
+        let rule = format!("sgemm {scope}: tile_m=64 tile_n=256 tile_k=8 item_m=8 item_n=8");
+        let mut profile = Profile::test_gpu();
+        profile.tuning = profile.tuning.trying(Some(rule.parse().unwrap()));
+        let launch = planned(profile, Precision::Single, product(sizes)).launches.remove(0);
+        launch.kernel.defines.contains(&("TILE_N", 256))
+    };
+    assert!(tuned("large", [4096; 3]) && !tuned("large", [11_008, 33, 4096]));
+    assert!(!tuned("small", [4; 3]) && tuned("4x4x4", [4; 3]));
+}
+
+#[test]
 fn a_single_row_or_column_goes_to_gemv() {
     assert_eq!(kernels(&on_gpu([11_008, 1, 4096]))[0], "level2_dense_columns");
     assert_eq!(kernels(&on_gpu([1, 11_008, 4096]))[0], "level2_dense_rows");

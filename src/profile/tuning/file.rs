@@ -61,7 +61,7 @@ impl TuningFile {
     }
 
     pub fn is_only_for(&self, device_name: &str) -> bool {
-        self.vector_bits.is_none() && self.device == Some(text::plain(&pattern_of(device_name)))
+        self.device == Some(text::plain(&pattern_of(device_name)))
     }
 
     /// Of two files for one device, that with the greater wins.
@@ -107,7 +107,13 @@ impl TuningFile {
                 ));
             }
         };
-        if was_set { Err(format!("{name} is given twice")) } else { Ok(()) }
+        if was_set {
+            Err(format!("{name} is given twice"))
+        } else if self.device.is_some() && self.vector_bits.is_some() {
+            Err("a file may have device or vector_bits, but not both".into())
+        } else {
+            Ok(())
+        }
     }
 
     fn add(&mut self, number: usize, rule: Rule) -> Result<(), String> {
@@ -126,13 +132,7 @@ impl TuningFile {
 
 /// `text` with `rule` in the place of those for the same calls, which become comments.
 pub fn with_rule(text: &str, rule: &Rule) -> String {
-    let is_replaced = |line: &str| {
-        let family = |rule: &Rule| rule.choice.map(|choice| choice.kind().family());
-        text::content(line).parse().is_ok_and(|old: Rule| {
-            old.clashes_with(rule)
-                || old.is_for_the_same_calls(rule) && family(&old) == family(rule)
-        })
-    };
+    let is_replaced = |line| text::content(line).parse().is_ok_and(|old| rule.replaces(&old));
     let mut lines: Vec<String> = Vec::new();
     let mut place = None;
     for line in text::lines(text) {
@@ -151,6 +151,13 @@ pub fn with_rule(text: &str, rule: &Rule) -> String {
 /// A name as it can stand in a file, whatever the driver has put into it.
 fn pattern_of(device_name: &str) -> String {
     let name = device_name.split_whitespace().collect::<Vec<_>>().join(" ");
+    // Mesa ends a name with the versions of its parts, which every update changes.
+    let name = match name.rsplit_once('(') {
+        Some((model, remark)) if remark.ends_with(')') && remark.contains('.') => {
+            format!("{model}(*)")
+        }
+        _ => name,
+    };
     let pattern = name.replace(|x: char| x.is_control() || "#\"'“”".contains(x), "*");
     if pattern.is_empty() { "*".into() } else { pattern }
 }

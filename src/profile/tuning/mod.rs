@@ -75,13 +75,15 @@ impl Tuning {
         tuning
     }
 
-    /// After a failed build. Tells whether there is anything to distrust.
-    pub fn distrust(&mut self) -> bool {
+    /// Whether a call may get other parameters than those for every device.
+    pub fn is_particular(&self) -> bool {
         let Files { users, built_in } = &*self.files;
-        self.is_distrusted = self.overrides.is_some()
-            || !users.is_empty()
-            || built_in.iter().any(|file| file.device.is_some());
-        self.is_distrusted
+        let has_profile = built_in.iter().any(|file| file.device.is_some());
+        !self.is_distrusted && (self.overrides.is_some() || !users.is_empty() || has_profile)
+    }
+
+    pub fn distrust(&mut self) {
+        self.is_distrusted = true;
     }
 
     /// The rules of the narrowest scope, in the first source that has any for this call.

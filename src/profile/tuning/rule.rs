@@ -102,14 +102,16 @@ impl Rule {
         (self.subject, self.scope) == (other.subject, other.scope)
     }
 
+    /// A rule for the other kernel family may stay beside it.
+    pub fn replaces(&self, other: &Self) -> bool {
+        let is_alike = |(own, others): (Choice, Choice)| own.kind() == others.kind();
+        self.is_for_the_same_calls(other) && self.choice.zip(other.choice).is_none_or(is_alike)
+    }
+
     /// Only tiles come with estimates, by which the planner can pick among several.
     pub fn clashes_with(&self, other: &Self) -> bool {
-        let kinds = [self, other].map(|rule| rule.choice.map(|choice| choice.kind()));
-        self.is_for_the_same_calls(other)
-            && match kinds {
-                [Some(own), Some(others)] => own == others && own != Kind::Tiles,
-                _ => true,
-            }
+        let has_tiles = |rule: &Self| rule.choice.is_some_and(|x| x.kind() == Kind::Tiles);
+        self.replaces(other) && !(has_tiles(self) && has_tiles(other))
     }
 }
 

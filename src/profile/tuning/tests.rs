@@ -79,6 +79,7 @@ fn a_wrong_file_gives_its_name_line_and_cause() {
         ("format = 1", "format = 2", "2: format is 2, and this oxblast reads only 1"),
         ("device", "devise", "3: \"devise\" is not format, device or vector_bits"),
         ("\n\n", "\ndevice = other\n", "4: device is given twice"),
+        ("\n\n", "\nvector_bits = 128\n", "4: a file may have device or vector_bits, but not"),
         ("large:", "large", "5: \"sgemm large tile_m\" is not format"),
         ("large", "huge", "5: \"huge\" is neither sizes"),
         ("=64 ", "=48 ", "5: tile_m is 48, and must be one of [4, 8, 16, 32, 64, 128, 256]"),
@@ -112,6 +113,10 @@ fn a_file_is_for_the_devices_that_it_names() {
     let is_for = |pattern, name| parsed(format!("format = 1\ndevice = {pattern}")).is_for(name, 0);
     assert!(is_for("RTX 3060", " rtx  3060 ") && !is_for("RTX 3060", "RTX 3060 Ti"));
     assert!(is_for("*Mali-G*0*", "ARM Mali-G710 r0") && !is_for("Mali*Mali", "Mali"));
+    let saved = parsed(TuningFile::blank("RX 6800 (navi21, LLVM 15.0.6)"));
+    assert!(
+        saved.is_for("RX 6800 (navi21, LLVM 19.1.7)", 0) && !saved.is_for("RX 6800 XT (a.b)", 0)
+    );
     for name in ["gfx906:xnack-", "a = b", "GPU #2", "\"quoted\"", "two\nlines\0", ""] {
         let file = parsed(TuningFile::blank(name));
         assert!(file.is_for(name, 0) && file.is_only_for(name), "{name:?}");
@@ -138,7 +143,8 @@ fn overrides_come_before_files_and_a_device_before_all_devices() {
         Tuning::new("Acme", 0, vec![file("*", 4), file("Acme", 8), file("Acme 2", 16)]);
     assert_eq!(tile_m(&tuning, [1; 4]), [8]);
     assert_eq!(tile_m(&tuning.trying(Some(rule(&tiles("", 32)))), [1; 4]), [32]);
-    assert!(tuning.distrust());
+    assert!(tuning.is_particular());
+    tuning.distrust();
     assert_eq!(tile_m(&tuning, [1; 4]), [128, 128, 64, 32, 128, 32, 128, 16]);
 }
 

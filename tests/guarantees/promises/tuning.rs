@@ -22,7 +22,7 @@ fn with_own_folder(process: Process) -> Process {
 }
 
 fn write_tuning_file(text: &str) {
-    let folder = std::env::var("XDG_CONFIG_HOME").unwrap() + "/oxblast";
+    let folder = std::env::var("XDG_CONFIG_HOME").unwrap() + "/oxblast/tuning";
     fs::create_dir_all(&folder).unwrap();
     fs::write(folder + "/mine.txt", text).unwrap();
 }

@@ -1,5 +1,8 @@
-use crate::plan::Plan;
+use std::collections::HashSet;
+use std::process::Command;
+
 use crate::plan::gemm::{Product, gemm};
+use crate::plan::{NarrowInputs, Plan};
 use crate::profile::{Facts, Profile};
 use crate::settings::{Settings, Sgemm};
 use crate::types::Precision::{self, *};
@@ -13,8 +16,11 @@ fn gpu(capability: usize, settings: Settings) -> Profile {
 
 /// The plan for a product of 4096 cubed whose operands start at `offset`.
 fn large_plan(profile: Profile, precision: Precision, offset: usize) -> Plan {
+    with_large_product(Plan::new(profile, precision), offset)
+}
+
+fn with_large_product(mut plan: Plan, offset: usize) -> Plan {
     let x = Matrix::column_major(Memory::Caller(1), offset, 4096, 4096, 4096);
-    let mut plan = Plan::new(profile, precision);
     gemm(&mut plan, Product { alpha: Scalar::ONE, a: x, b: x, beta: Scalar::ZERO, c: x }).unwrap();
     plan
 }
@@ -70,4 +76,37 @@ fn kernels_are_given_up_in_two_steps() {
         assert_eq!(first_kernel(&profile, Half), next);
     }
     assert!(!profile.give_up("gemm_tiled"));
+}
+
+/// No test without such a GPU sees these kernels otherwise. Clang passes their PTX on unread.
+#[test]
+#[ignore = "needs Clang; .ci/run runs it"]
+fn clang_compiles_every_kind_of_kernel() {
+    let narrow = [NarrowInputs::Half, NarrowInputs::Bfloat16].map(|inputs| (Half, Some(inputs)));
+    let types = [Half, Single, Double, ComplexDouble].map(|precision| (precision, None));
+    let mut kernels = HashSet::new();
+    for (capability, sgemm) in [(80, Sgemm::Fp32), (90, Sgemm::Fp32), (90, Sgemm::Split)] {
+        for ((precision, narrow_inputs), offset) in
+            types.iter().chain(&narrow).flat_map(|&x| [(x, 0), (x, 1)])
+        {
+            let mut plan =
+                Plan::new(gpu(capability, Settings { sgemm, ..Settings::default() }), precision);
+            plan.narrow_inputs = narrow_inputs;
+            let launches = with_large_product(plan, offset).launches;
+            kernels.extend(launches.into_iter().map(|launch| launch.kernel));
+        }
+    }
+    kernels.retain(|kernel| kernel.source.name.starts_with("nvidia_"));
+    assert_eq!(kernels.iter().map(|kernel| kernel.source.name).collect::<HashSet<_>>().len(), 7);
+    let source = tempfile::NamedTempFile::new().unwrap();
+    for kernel in kernels {
+        std::fs::write(&source, kernel.source.text()).unwrap();
+        // Clang 14's own list of OpenCL's functions lacks those that load and store halves.
+        let options = "-x cl -cl-no-stdinc -include opencl-c.h -target nvptx64-nvidia-nvcl \
+                       -march=sm_80 -Dasm=__asm__ -w -S -o -";
+        let mut clang = Command::new("clang");
+        clang.args(options.split(' ')).args(kernel.build_options().split(' ')).arg(source.path());
+        let output = clang.output().expect("Clang starts");
+        assert!(output.status.success(), "{kernel}\n{}", String::from_utf8_lossy(&output.stderr));
+    }
 }
