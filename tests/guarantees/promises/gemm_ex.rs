@@ -8,8 +8,13 @@ use opencl3::command_queue::CommandQueue;
 use opencl3::event::{Event, create_user_event, set_user_event_status};
 use opencl3::memory::{Buffer, ClMem};
 use oxblast_guarantees::layer::{self, Kind, Record, Rule, Verdict, as_library, ledger};
-use oxblast_guarantees::{Client, Driver, Process, cases, clear_cache, wait_for_the_driver};
-use oxblast_verify::{Case, Failure, Inputs, Order, Precision, Scale, Uploaded, Value, function};
+use oxblast_guarantees::{
+    Client, Driver, Process, Product, cases, clear_cache, wait_for_the_driver,
+};
+use oxblast_verify::settings::report_skip;
+use oxblast_verify::{
+    Case, Failure, Inputs, Order, Precision, Scale, Uploaded, Value, devices, function,
+};
 
 use crate::devices::{twins, with_twins};
 
@@ -48,7 +53,7 @@ fn a_wait_list_holds_up_its_own_call_and_no_other() {
         let (client, case) = (Client::open(), extended(cases::sgemm()));
         let (queue, gate) = (client.new_queue(Order::OutOfOrder), user_event(&client));
         if queue.properties().unwrap() == 0 {
-            return oxblast_verify::settings::report_skip("out-of-order queues: there are none");
+            return report_skip("out-of-order queues: there are none");
         }
         let [held, free] = [(); 2].map(|()| client.upload(&case));
         let done = enqueue_after(&gate, &held, &[&queue]);
@@ -169,6 +174,29 @@ fn a_shared_product_is_right_and_only_the_first_device_touches_c() {
         }
     }))
     .env("POCL_WORK_GROUP_SPECIALIZATION", "0")
+    .run();
+}
+
+#[test]
+fn three_devices_share_a_product_that_is_larger_than_their_staging_buffers() {
+    Process::of(Driver::Real, || {
+        let Some([first, second]) = twins() else { return };
+        let mut others =
+            devices().into_iter().filter(|x| ![first.id(), second.id()].contains(&x.id()));
+        let Some(third) = others.find(|x| x.name() == first.name()) else {
+            return report_skip("a test of three identical devices: there are only two");
+        };
+        let _slow = layer::falsify(CL_DEVICE_MAX_CLOCK_FREQUENCY, 1u32.to_ne_bytes());
+        let clients = Client::sharing_a_context([first, second, third]);
+        let product = Product::plain(Precision::ComplexDouble, [2301, 2403, 2]);
+        let (case, queues) = (extended(product.case()), clients.each_ref().map(|x| &x.queue));
+        let (uploaded, speeds) = (clients[0].upload(&case), [1.0, 20.0, 2.0]);
+        let call = || drop(enqueue(&uploaded, &queues, |x| x.speeds = speeds.as_ptr()));
+        let record = layer::record(call);
+        assert_eq!([1, 2].map(|device| launches_on(queues[device], &record)), [2, 2]);
+        product.compare(&case, &uploaded.read(queues[0]).unwrap()[2]).unwrap();
+    })
+    .env("POCL_DEVICES", "pthread pthread pthread")
     .run();
 }
 

@@ -13,7 +13,7 @@ fn a_deep_product_is_summed_from_slices() {
         let all_sizes = [[29, 27, 5001], [93, 221, 5001]];
         let record = layer::record(|| {
             for sizes in all_sizes {
-                let product = Product { precision: Precision::Single, sizes, adjoints: [false; 2] };
+                let product = Product::plain(Precision::Single, sizes);
                 product.try_run(&client).unwrap_or_else(|failure| panic!("{product}: {failure}"));
             }
         });

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use oxblast_verify::{Case, Complex64, Failure, HostBuffer, Precision, Value, constant};
+use oxblast_verify::{Case, Complex64, Failure, HostBuffer, Inputs, Precision, Value, constant};
 
 use crate::layer::{self, Driver};
 use crate::{Client, cases, enqueue};
@@ -18,9 +18,15 @@ pub struct Product {
     pub sizes: [usize; 3],
     /// Whether A is stored as its adjoint, and whether B is.
     pub adjoints: [bool; 2],
+    /// Narrow ones make it a call to `OxBlastGemmEx`.
+    pub inputs: Inputs,
 }
 
 impl Product {
+    pub fn plain(precision: Precision, sizes: [usize; 3]) -> Self {
+        Self { precision, sizes, adjoints: [false; 2], inputs: Inputs::LikeC }
+    }
+
     /// Makes the call and waits for it. With a real driver it also checks the results.
     pub fn try_run(&self, client: &Client) -> Result<(), Failure> {
         let case = self.case();
@@ -29,7 +35,10 @@ impl Product {
         if layer::driver() == Driver::Hollow {
             return Ok(());
         }
-        let c = &uploaded.read(&client.queue)?[2];
+        self.compare(&case, &uploaded.read(&client.queue)?[2])
+    }
+
+    pub fn compare(&self, case: &Case, c: &HostBuffer) -> Result<(), Failure> {
         (0..c.length()).try_for_each(|position| {
             let (got, expected) = (c.get(position), self.result(&case.buffers, position));
             let wrong = || Failure::Wrong(format!("element {position} is {got}, not {expected}"));
@@ -37,9 +46,10 @@ impl Product {
         })
     }
 
-    fn case(&self) -> Case {
-        let Self { precision, sizes: [m, n, k], adjoints: [a_adjoint, b_adjoint] } = *self;
+    pub fn case(&self) -> Case {
+        let Self { precision, sizes: [m, n, k], adjoints: [a_adjoint, b_adjoint], inputs } = *self;
         let mut case = cases::gemm(precision);
+        case.extended = (inputs != Inputs::LikeC).then_some(inputs);
         let (a_ld, b_ld) = (if a_adjoint { k } else { m }, if b_adjoint { n } else { k });
         let transpose = |adjoint| constant("Transpose", if adjoint { "Conjugate" } else { "No" });
         for (name, value) in [
@@ -83,20 +93,22 @@ impl Product {
 
     /// Reads what `Display` wrote.
     pub fn parse(text: &str) -> Option<Self> {
-        let [name, m, n, k, layouts] = text.split(' ').collect::<Vec<_>>().try_into().ok()?;
+        let [name, m, n, k, layouts, inputs] =
+            text.split(' ').collect::<Vec<_>>().try_into().ok()?;
         Some(Self {
             precision: name.strip_suffix("gemm")?.parse().ok()?,
             sizes: [m.parse().ok()?, n.parse().ok()?, k.parse().ok()?],
             adjoints: [layouts.starts_with('C'), layouts.ends_with('C')],
+            inputs: Inputs::ALL.into_iter().find(|it| format!("{it:?}") == inputs)?,
         })
     }
 }
 
-/// Such as `sgemm 125 123 35 NC`.
+/// Such as `sgemm 125 123 35 NC LikeC`.
 impl Display for Product {
     fn fmt(&self, formatter: &mut Formatter) -> fmt::Result {
-        let Self { precision, sizes: [m, n, k], adjoints } = self;
+        let Self { precision, sizes: [m, n, k], adjoints, inputs } = self;
         let [a, b] = adjoints.map(|adjoint| if adjoint { 'C' } else { 'N' });
-        write!(formatter, "{precision}gemm {m} {n} {k} {a}{b}")
+        write!(formatter, "{precision}gemm {m} {n} {k} {a}{b} {inputs:?}")
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use oxblast_guarantees::{Client, Product, cases, clear_cache, layer};
-use oxblast_verify::{Case, Failure, Function, Scale, Value, functions};
+use oxblast_verify::{Case, Failure, Function, Inputs, Precision, Scale, Value, functions};
 
 /// The seed of a case in which every size is big.
 pub const BIG: u64 = 1;
@@ -76,7 +76,18 @@ pub fn of_every_function(client: &Client) -> Vec<Candidate> {
             candidates.push((trial, covered));
         }
     }
+    candidates.extend(narrow_products(client, &[[29, 11, 9]]));
     candidates
+}
+
+/// Narrow inputs change only the loads and the stores, which do not depend on the layout.
+fn narrow_products(client: &Client, sizes: &[[usize; 3]]) -> Vec<Candidate> {
+    let candidate = |inputs, sizes| {
+        let trial = Trial::Sized(Product { inputs, ..Product::plain(Precision::Single, sizes) });
+        (trial, trial.variants(client))
+    };
+    let of_inputs = |inputs| sizes.iter().map(move |&sizes| candidate(inputs, sizes));
+    [Inputs::Half, Inputs::Bfloat16].into_iter().flat_map(of_inputs).collect()
 }
 
 /// The kernels then skip most of their code.
@@ -101,7 +112,7 @@ pub fn of_the_forced_tile(client: &Client) -> Vec<Candidate> {
 /// The simulator's time goes by tiles and steps, so each product has as few as its purpose allows.
 fn fitted_products(client: &Client, gemm: Function) -> Vec<Candidate> {
     let candidate = |sizes, adjoints| {
-        let trial = Trial::Sized(Product { precision: gemm.precision, sizes, adjoints });
+        let trial = Trial::Sized(Product { adjoints, ..Product::plain(gemm.precision, sizes) });
         (trial, trial.variants(client))
     };
     let (_, probed) = candidate([2; 3], [false; 2]);
@@ -120,6 +131,10 @@ fn fitted_products(client: &Client, gemm: Function) -> Vec<Candidate> {
     let shallowest = (1..200).map(of_depth).find(|(_, variants)| variants.len() > 1);
     let (sliced, variants) = shallowest.expect("some depth is cut into slices");
     candidates.push((sliced, vec![format!("slices of {tile:?}"), variants[1].clone()]));
+
+    if let (Precision::Half, Trial::Sized(sliced)) = (gemm.precision, sliced) {
+        candidates.extend(narrow_products(client, &[ragged[0], [rows + 4, cols, 4], sliced.sizes]));
+    }
     candidates
 }
 
