@@ -14,8 +14,9 @@ const CRASH: &str = "the process ended with ";
 /// Keeps every fault that the source has. Inlining would leave an intrinsic that Oclgrind lacks.
 pub const UNOPTIMISED: &str = "-cl-opt-disable -Dalways_inline=noinline";
 /// Ten times as fast. Oclgrind 21.10 cannot follow the `freeze` that LLVM's last passes put into a
-/// division, so this leaves them to a link step that never comes.
-pub const OPTIMISED: &str = "-O1 -flto=thin -debug-info-kind=line-tables-only";
+/// division, so this leaves them to a link step that never comes. Less metadata speeds up reports.
+pub const OPTIMISED: &str =
+    "-O1 -flto=thin -debug-info-kind=line-tables-only -gno-column-info -relaxed-aliasing";
 
 pub fn under(process: Process) -> Process {
     assert!(Path::new(DRIVER).exists(), "these tests need Debian's package oclgrind");

@@ -7,6 +7,8 @@ use oxblast_verify::{Case, Failure, Function, Inputs, Precision, Scale, Value, f
 
 /// The seed of a case in which every size is big.
 pub const BIG: u64 = 1;
+/// The routines whose work depends on where a diagonal crosses a tile. One shape does for the others.
+const MEET_DIAGONALS: [&str; 3] = ["Syrk", "Herk", "Trmm"];
 
 /// A call that one line of text can name.
 #[derive(Clone, Copy)]
@@ -103,7 +105,8 @@ pub fn of_the_forced_tile(client: &Client) -> Vec<Candidate> {
     for function in cases::every_routine(client) {
         let trial = Trial::Seeded(function, Scale::Tiny, BIG);
         if let Some(tile) = trial.variants(client).iter().find_map(|variant| tile_of(variant)) {
-            candidates.push((trial, vec![format!("{function} in tiles of {tile:?}")]));
+            let shape = MEET_DIAGONALS.contains(&function.routine.name).then_some(tile);
+            candidates.push((trial, vec![format!("{function} in tiles of {shape:?}")]));
         }
     }
     candidates
