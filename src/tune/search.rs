@@ -1,6 +1,7 @@
 //! The search for one subject. Compiles take most of its time, so each candidate is tried on
 //! every case.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use super::Observer;
@@ -16,7 +17,7 @@ use crate::profile::tuning::{Choice, Subject, Work};
 use crate::settings::Family;
 
 /// The rest of the budget is for confirming the winners.
-const SEARCHING_SHARE: f64 = 0.85;
+const SEARCHING_SHARE: f64 = 0.8;
 /// Rounds are kept to this share of the budget, so that each can learn from those before.
 const ROUND_SHARE: f64 = 0.03;
 
@@ -75,7 +76,14 @@ impl<'a> Search<'a> {
             round_size =
                 if is_quick { cores().min(2 * round_size) } else { round_size.div_ceil(2) };
         }
-        let share = budget.mul_f64(1.0 - SEARCHING_SHARE).div_f64(tracks.len() as f64);
+        // A heat is short, and noise may have cost a good candidate the lead. Those that lead
+        // elsewhere get a second one.
+        let leaders: HashSet<_> = tracks.iter().filter_map(Track::leader).collect();
+        for choice in leaders {
+            // One that fails now leads nowhere new, and the finals judge it where it does lead.
+            let _ = Track::offer_to_all(&mut tracks, &self.rig, choice);
+        }
+        let share = budget.mul_f64((1.0 - SEARCHING_SHARE) / 2.0).div_f64(tracks.len() as f64);
         for track in tracks {
             observer.finished(track.conclude(&self.rig, share)?);
         }
