@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use crate::cache::{ReadyProgram, Station};
-use crate::cl::{self, Buffer, Event, Queue};
+use crate::cl::{self, Buffer, Context, Event, Queue};
 use crate::error::Result;
 use crate::log::trace;
 use crate::plan::{Argument, Launch, Plan, Table};
@@ -28,34 +28,52 @@ impl Ready {
 ///
 /// Buffers are made before the first launch, so that a refusal there changes nothing.
 pub fn enqueue(
-    Ready { plan, programs }: &Ready,
+    ready: &Ready,
     station: &Station,
     queue: &Queue,
     after: &[&Event],
     wants_event: bool,
 ) -> Result<Option<Event>> {
+    let (context, bytes) = (&station.context, ready.plan.scratch_bytes);
+    if bytes == 0 {
+        return enqueue_with_scratch(ready, context, queue, after, None, wants_event);
+    }
+    // On an early return the lease is dropped, not pooled: OpenCL frees it when its work is done.
+    let mut lease = station.scratch.take(context, queue, after, bytes)?;
+    let earlier_use = lease.busy_until.take();
+    let all: Vec<_> = after.iter().copied().chain(&earlier_use).collect();
+    let last = enqueue_with_scratch(ready, context, queue, &all, Some(&lease.buffer), true)?;
+    station.scratch.put_back(
+        lease,
+        queue,
+        last.as_ref().expect("it was asked for"),
+        !after.is_empty(),
+    );
+    Ok(last.filter(|_| wants_event))
+}
+
+/// As `enqueue`, in scratch that is large enough, and free once `after` is complete.
+pub fn enqueue_with_scratch(
+    Ready { plan, programs }: &Ready,
+    context: &Context,
+    queue: &Queue,
+    after: &[&Event],
+    scratch: Option<&Buffer>,
+    wants_event: bool,
+) -> Result<Option<Event>> {
     if plan.launches.is_empty() {
         // Later commands on an in-order queue must wait for `after`, as they would behind work.
         let needs_marker = wants_event || !after.is_empty();
-        let marker = needs_marker.then(|| queue.marker(&station.context, after)).transpose()?;
+        let marker = needs_marker.then(|| queue.marker(context, after)).transpose()?;
         return Ok(marker.filter(|_| wants_event));
     }
-    let tables = plan
-        .tables
-        .iter()
-        .map(|table| station.context.upload(table))
-        .collect::<Result<Vec<_>>>()?;
-    let take_scratch = || station.scratch.take(&station.context, queue, after, plan.scratch_bytes);
-    // On an early return the lease is dropped, not pooled: OpenCL frees it when its work is done.
-    let mut lease = (plan.scratch_bytes > 0).then(take_scratch).transpose()?;
-
-    let mut previous = lease.as_mut().and_then(|lease| lease.busy_until.take());
-    let scratch = lease.as_ref().map(|lease| &lease.buffer);
+    let tables: Vec<_> =
+        plan.tables.iter().map(|table| context.upload(table)).collect::<Result<_>>()?;
+    let mut previous = None;
     for (position, (launch, program)) in plan.launches.iter().zip(programs).enumerate() {
         trace!("launching {} in {} groups", launch.kernel, launch.groups);
         let is_last = position + 1 == plan.launches.len();
-        let needs_event =
-            if is_last { wants_event || scratch.is_some() } else { !queue.is_in_order };
+        let needs_event = if is_last { wants_event } else { !queue.is_in_order };
         previous = program.with_kernel(|kernel| {
             let (groups, size) = (launch.groups, launch.kernel.group_size);
             let after = after.iter().copied().filter(|_| position == 0).chain(&previous);
@@ -67,11 +85,7 @@ pub fn enqueue(
             event
         })?;
     }
-
-    if let (Some(lease), Some(last_use)) = (lease, &previous) {
-        station.scratch.put_back(lease, queue, last_use, !after.is_empty());
-    }
-    Ok(previous.filter(|_| wants_event))
+    Ok(previous)
 }
 
 fn set_arguments(

@@ -54,6 +54,8 @@ impl Station {
         let mut profile = self.profile.lock();
         let is_tuned = planned.tuning.is_particular();
         match *error {
+            // That says nothing about the kernel.
+            Error::Build { code: opencl_sys::CL_OUT_OF_HOST_MEMORY, .. } => return false,
             Error::Build { kernel, .. } | Error::GroupTooLarge { kernel, .. }
                 if profile.give_up(kernel) => {}
             // Smaller groups would slow down every routine, for the sake of one tuned tile.

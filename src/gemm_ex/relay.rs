@@ -30,40 +30,52 @@ struct Leg {
     copy_back: Ready,
 }
 
+/// A buffer for some of the devices, by their positions.
+type Leases = BTreeMap<usize, Lease>;
+
 pub(super) fn run(call: &GemmEx, workers: &[Worker], shares: &[Vec<Share>]) -> Result<Event> {
-    let Worker { queue, station } = &workers[0];
-    let mut staging = take_staging(call, &workers[0], shares)?;
-    // Everything is compiled before anything is enqueued.
+    // Everything is compiled and allocated before anything is enqueued.
+    let staged = shares.iter().flatten().filter(|share| share.device != 0).map(|share| {
+        let Matrix { rows, cols, .. } = share.product.c;
+        (share.device, rows * cols * call.precision.element_bytes())
+    });
+    let mut staging = take_largest(call, workers, staged)?;
     let rounds = shares.iter().map(|shares| Round::prepare(call, workers, shares, &staging));
     let rounds: Vec<_> = rounds.collect::<Result<_>>()?;
+    let mut scratch = take_largest(call, workers, rounds.iter().flat_map(Round::scratch_bytes))?;
 
-    let earlier_uses: Vec<_> = staging.values_mut().flat_map(|x| x.busy_until.take()).collect();
+    let Worker { queue, station } = &workers[0];
+    let leases = staging.values_mut().chain(scratch.values_mut());
+    let earlier_uses: Vec<_> = leases.flat_map(|lease| lease.busy_until.take()).collect();
     let after: Vec<_> = call.wait_for.iter().chain(&earlier_uses).collect();
     let mut last = queue.marker(&station.context, &after)?;
     for round in &rounds {
-        last = round.enqueue(workers, last)?;
+        last = round.enqueue(workers, &scratch, last)?;
     }
-    for lease in staging.into_values() {
-        station.scratch.put_back(lease, queue, &last, true);
+    for (device, lease) in staging.into_iter().chain(scratch) {
+        workers[device].station.scratch.put_back(lease, queue, &last, true);
     }
     queue.flush()?;
     Ok(last)
 }
 
-/// A buffer for each of the other devices, from the first one's pool: it uses them first and last.
-fn take_staging(
+/// For each device, the most bytes that any round `needs`. They are leased to the first queue,
+/// where all the work begins and ends.
+fn take_largest(
     call: &GemmEx,
-    Worker { queue, station }: &Worker,
-    shares: &[Vec<Share>],
-) -> Result<BTreeMap<usize, Lease>> {
-    let mut needed = BTreeMap::new();
-    for Share { device, product } in shares.iter().flatten().filter(|share| share.device != 0) {
-        let bytes = needed.entry(*device).or_insert(0);
-        *bytes = (product.c.rows * product.c.cols * call.precision.element_bytes()).max(*bytes);
+    workers: &[Worker],
+    needs: impl Iterator<Item = (usize, usize)>,
+) -> Result<Leases> {
+    let mut largest = BTreeMap::new();
+    for (device, bytes) in needs.filter(|&(_, bytes)| bytes > 0) {
+        largest.insert(device, largest.get(&device).map_or(bytes, |&other| bytes.max(other)));
     }
     let after: Vec<_> = call.wait_for.iter().collect();
-    let take = |bytes| station.scratch.take(&station.context, queue, &after, bytes);
-    needed.into_iter().map(|(device, bytes)| Ok((device, take(bytes)?))).collect()
+    let take = |(device, bytes): (usize, usize)| {
+        let station = &workers[device].station;
+        Ok((device, station.scratch.take(&station.context, workers[0].queue, &after, bytes)?))
+    };
+    largest.into_iter().map(take).collect()
 }
 
 impl Round {
@@ -71,7 +83,7 @@ impl Round {
         call: &GemmEx,
         workers: &[Worker],
         shares: &[Share],
-        staging: &BTreeMap<usize, Lease>,
+        staging: &Leases,
     ) -> Result<Self> {
         let single = Batch::strided(1, [0; 3]);
         let copy = |from: Option<Matrix>, to: Matrix| {
@@ -97,11 +109,21 @@ impl Round {
         Ok(round)
     }
 
+    /// Each product's device and need. The copies have none.
+    fn scratch_bytes(&self) -> impl Iterator<Item = (usize, usize)> {
+        let legs = self.legs.iter().map(|leg| (leg.device, &leg.multiply));
+        let all = self.own.iter().map(|own| (0, own)).chain(legs);
+        all.map(|(device, ready)| (device, ready.plan.scratch_bytes))
+    }
+
     /// `last` is the end of what came before on the first queue, and so is the result.
-    fn enqueue(&self, workers: &[Worker], mut last: Event) -> Result<Event> {
+    fn enqueue(&self, workers: &[Worker], scratch: &Leases, mut last: Event) -> Result<Event> {
         let on = |device: usize, ready: &Ready, after: &[&Event]| -> Result<Event> {
             let Worker { queue, station } = &workers[device];
-            Ok(launch::enqueue(ready, station, queue, after, true)?.expect("it was asked for"))
+            let scratch = scratch.get(&device).map(|lease| &lease.buffer);
+            let done =
+                launch::enqueue_with_scratch(ready, &station.context, queue, after, scratch, true)?;
+            Ok(done.expect("it was asked for"))
         };
         for leg in &self.legs {
             last = on(0, &leg.copy_out, &[&last])?;

@@ -153,8 +153,12 @@ impl Track {
         let Some(leader) = &self.leader else { return Ok((true, run(&contender, 1)?)) };
         // One short call is mostly waiting, and says little.
         if leader.seconds > HEAT.as_secs_f64() / 10.0 {
-            let seconds = run(&contender, 1)?;
-            if seconds > leader.seconds * DECISIVE_FACTOR {
+            let (limit, mut seconds) = (leader.seconds * DECISIVE_FACTOR, run(&contender, 1)?);
+            if seconds > limit {
+                // It may only have been disturbed.
+                seconds = run(&contender, 1)?;
+            }
+            if seconds > limit {
                 return Ok((false, seconds));
             }
         }

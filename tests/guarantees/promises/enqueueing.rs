@@ -75,6 +75,8 @@ fn held_work_outlives_the_cache_and_gives_right_results() {
         let (uploads, hold) = ([(); 8].map(|()| client.upload(&case)), client.hold(&queue));
         let events = uploads.each_ref().map(|uploaded| enqueue(uploaded, &queue).unwrap());
         client.run(&case);
+        oxblast_guarantees::override_panels(client.target.device, 8);
+        client.run(&case);
         oxblast_guarantees::clear_cache();
         drop(hold);
         for (uploaded, event) in uploads.iter().zip(&events) {

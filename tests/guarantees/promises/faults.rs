@@ -84,9 +84,15 @@ fn every_step_of_every_routine_may_fail() {
         for function in cases::every_routine(&client) {
             // The shape with the most launches has every kind of step, but long chains only repeat.
             let launches = |case: &Case| layer::record(|| client.run(case)).launches().len();
-            let shapes = cases::shapes_of(vec![function]).map(|case| (launches(&case), case));
-            let (_, case) = shapes.max_by_key(|(count, _)| (*count <= 3, *count)).unwrap();
-            Start::ALL.into_iter().for_each(|start| fail_each_step(start, &client, &case));
+            let shapes: Vec<_> =
+                cases::shapes_of(vec![function]).map(|case| (launches(&case), case)).collect();
+            for is_extended in [false, true] {
+                let alike =
+                    shapes.iter().filter(|(_, case)| case.extended.is_some() == is_extended);
+                if let Some((_, case)) = alike.max_by_key(|(count, _)| (*count <= 3, *count)) {
+                    Start::ALL.into_iter().for_each(|start| fail_each_step(start, &client, case));
+                }
+            }
         }
     })
     .run_on_both_families();

@@ -194,6 +194,7 @@ fn three_devices_share_a_product_that_is_larger_than_their_staging_buffers() {
         let call = || drop(enqueue(&uploaded, &queues, |x| x.speeds = speeds.as_ptr()));
         let record = layer::record(call);
         assert_eq!([1, 2].map(|device| launches_on(queues[device], &record)), [2, 2]);
+        assert_eq!(record.named("clCreateBuffer").count(), 5, "the rounds share their buffers");
         product.compare(&case, &uploaded.read(queues[0]).unwrap()[2]).unwrap();
     })
     .env("POCL_DEVICES", "pthread pthread pthread")
@@ -256,6 +257,30 @@ fn a_shared_product_only_enqueues_and_its_event_waits_for_every_queue() {
 }
 
 #[test]
+fn a_chain_of_shared_products_takes_its_buffers_once_on_any_queues() {
+    with_twins(Process::of(Driver::Hollow, || {
+        let Some((clients, _slow)) = slow_twins() else { return };
+        let case = shared_case(&clients);
+        let uploaded = clients[0].upload(&case);
+        for order in [Order::InOrder, Order::OutOfOrder] {
+            clear_cache();
+            let (queues, gate) =
+                (clients.each_ref().map(|x| x.new_queue(order)), user_event(&clients[0]));
+            let record = layer::record(|| {
+                let link = |last: &Event| enqueue_after(last, &uploaded, &queues.each_ref());
+                let last = (0..20).fold(link(&gate), |last, _| link(&last));
+                set_user_event_status(gate.get(), CL_COMPLETE).unwrap();
+                last.wait().unwrap();
+            });
+            // Scratch for each device, and staging for the second.
+            assert_eq!(record.named("clCreateBuffer").count(), 3, "{order:?}");
+        }
+    }))
+    .env("OXBLAST_KERNELS", "cpu")
+    .run();
+}
+
+#[test]
 fn threads_may_share_products_over_the_same_queues_in_either_order() {
     with_twins(Process::of(Driver::Real, || {
         let Some((clients, _slow)) = slow_twins() else { return };
@@ -297,7 +322,8 @@ fn every_step_of_a_shared_product_may_fail() {
             let (launches, story) =
                 (record.launches().len(), format!("step {step}, {}", call.name));
             assert!(!is_done || launches == undisturbed.launches().len(), "{story}");
-            assert!(is_done || !call.is_build() || launches == 0, "{story}");
+            let prepares = call.is_build() || call.name == "clCreateBuffer";
+            assert!(is_done || !prepares || launches == 0, "{story}");
             assert!(from_cold().0, "{story}");
             clear_cache();
             assert_eq!(ledger::snapshot(), held_before, "{story}");

@@ -7,7 +7,7 @@ use opencl_sys::{CL_DEVICE_TYPE, CL_DEVICE_TYPE_GPU, CL_INVALID_DEVICE, CL_INVAL
 use opencl3::device::Device;
 use oxblast_guarantees::layer::{self, Call, Verdict, as_library, ledger};
 use oxblast_guarantees::{Client, Driver, Gate, Process, cases, enqueue, spawn, wait_until};
-use oxblast_guarantees::{clear_cache, fill_cache, override_parameters};
+use oxblast_guarantees::{clear_cache, fill_cache, override_panels, override_parameters};
 use oxblast_verify::{Case, settings::report_skip};
 
 use crate::faults::Start;
@@ -31,7 +31,7 @@ fn interrupt_each_step(start: Start, client: &Client, case: &Case, interruption:
 fn clear_cache_may_come_at_any_step_of_any_routine() {
     Process::of(Driver::Hollow, || {
         let client = Client::open();
-        for case in cases::every_routine(&client).into_iter().map(Case::snug) {
+        for case in cases::snug_calls_of(cases::every_routine(&client)) {
             for start in Start::ALL {
                 interrupt_each_step(start, &client, &case, |_| clear_cache());
             }
@@ -52,6 +52,32 @@ fn results_are_right_whenever_the_cache_is_cleared_and_parameters_change() {
         interruption(client.target.device);
         interrupt_each_step(Start::Warm, &client, &cases::sgemm(), interruption);
     })
+    .run();
+}
+
+/// Each step of a warm call is preceded by a switch to other panels and blocks.
+#[test]
+fn results_are_right_whenever_an_override_changes_the_kernel() {
+    Process::of(Driver::Real, || {
+        let (client, case) = (Client::open(), cases::sgemm());
+        let device = client.target.device;
+        let first = layer::record(|| {
+            for panel_cols in [8, 12] {
+                override_panels(device, panel_cols);
+                client.run(&case);
+            }
+        });
+        assert_eq!(first.compiles(), 2);
+        for step in 0..layer::record(|| client.run(&case)).0.len() {
+            let _switch = layer::at_step(step, move |_| {
+                let switch = || override_panels(device, 8 + step % 2 * 4);
+                thread::scope(|scope| spawn(scope, switch).join());
+                Verdict::Pass
+            });
+            client.run(&case);
+        }
+    })
+    .env("OXBLAST_KERNELS", "cpu")
     .run();
 }
 

@@ -1,6 +1,5 @@
 //! Tuning files, overrides and the search, where a driver or a file lets them down.
 
-use std::collections::HashMap;
 use std::fs;
 use std::time::Duration;
 
@@ -10,7 +9,7 @@ use clblast::internals::{
 use clblast::{Precision, override_parameters, retrieve_parameters};
 use opencl_sys::*;
 use oxblast_guarantees::layer::{self, Call, Detail, Verdict, as_library, ledger};
-use oxblast_guarantees::{Client, Driver, Process, cases, clear_cache};
+use oxblast_guarantees::{Client, Driver, Process, cases, clear_cache, override_panels};
 
 const RULE: &str =
     "sgemm: lanes=4 panel_vectors=1 panel_cols=12 depths=64 packed_panels=2 block=96";
@@ -79,19 +78,13 @@ fn an_override_reaches_a_context_that_is_in_use() {
         let client = Client::open();
         let (device, single) = (client.target.device, Precision::Single);
         assert!(!sgemm_builds_tuned(&client));
-        let mut parameters = retrieve_parameters(&device, "Xgemm", single).unwrap();
-        let rule: internals::Rule = RULE.parse().unwrap();
-        let ours = rule.choice.unwrap().named_values();
-        parameters
-            .extend(ours.map(|(name, x)| (format!("OXBLAST_GEMM_{}", name.to_uppercase()), x)));
-        let give = |parameters: &HashMap<_, _>| {
-            as_library(|| override_parameters(&device, "Xgemm", single, parameters))
-        };
-        give(&parameters).unwrap();
+        override_panels(device, 12);
         assert!(sgemm_builds_tuned(&client));
 
+        let mut parameters = retrieve_parameters(&device, "Xgemm", single).unwrap();
         parameters.insert("OXBLAST_GEMM_LANES".into(), 5);
-        assert_eq!(give(&parameters).unwrap_err().status(), CL_INVALID_VALUE);
+        let refusal = as_library(|| override_parameters(&device, "Xgemm", single, &parameters));
+        assert_eq!(refusal.unwrap_err().status(), CL_INVALID_VALUE);
         assert_eq!(retrieve_parameters(&device, "Xgemm", single).unwrap()["OXBLAST_GEMM_LANES"], 4);
     }))
     .run();

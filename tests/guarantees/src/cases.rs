@@ -58,14 +58,27 @@ pub fn every_routine(client: &Client) -> Vec<Function> {
 pub fn shapes_of(functions: Vec<Function>) -> impl Iterator<Item = Case> {
     functions.into_iter().flat_map(|function| {
         let shapes = (0..8).map(|seed| (Scale::Tiny, seed)).chain([(Scale::Small, 3)]);
-        let is_extended = move |inputs: &Inputs| {
-            function.routine.name == "GemmStridedBatched" && inputs.exist_for(function.precision)
-        };
         shapes.flat_map(move |(scale, seed)| {
-            let extended = Inputs::ALL.into_iter().filter(is_extended);
             let extended =
-                extended.map(move |inputs| Case::extended(function, inputs, scale, seed));
+                extensions_of(function).map(move |x| Case::extended(function, x, scale, seed));
             [Case::new(function, scale, seed)].into_iter().chain(extended)
         })
     })
+}
+
+/// A snug case of each function, and of `OxBlastGemmEx`. Narrow inputs round its values, so it is
+/// for a hollow driver.
+pub fn snug_calls_of(functions: Vec<Function>) -> impl Iterator<Item = Case> {
+    functions.into_iter().flat_map(|function| {
+        [None].into_iter().chain(extensions_of(function).map(Some)).map(move |extended| {
+            let mut case = Case::snug(function);
+            case.extended = extended;
+            case
+        })
+    })
+}
+
+fn extensions_of(function: Function) -> impl Iterator<Item = Inputs> {
+    let is_batch = function.routine.name == "GemmStridedBatched";
+    Inputs::ALL.into_iter().filter(move |inputs| is_batch && inputs.exist_for(function.precision))
 }

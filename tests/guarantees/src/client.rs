@@ -132,3 +132,20 @@ pub fn override_parameters(device: Device, kernel: &str, names: &[&str]) -> i32 
         )
     })
 }
+
+/// Gives SGEMM in the CPU family another kernel, with panels of so many columns.
+pub fn override_panels(device: Device, panel_cols: usize) {
+    let (kernel, single) = ("Xgemm", clblast::Precision::Single);
+    let mut parameters = clblast::retrieve_parameters(&device, kernel, single).expect("a kernel");
+    let ours = [
+        ("LANES", 4),
+        ("PANEL_VECTORS", 1),
+        ("PANEL_COLS", panel_cols),
+        ("DEPTHS", 16),
+        ("PACKED_PANELS", 2),
+        ("BLOCK", 48),
+    ];
+    parameters.extend(ours.map(|(name, value)| (format!("OXBLAST_GEMM_{name}"), value)));
+    as_library(|| clblast::override_parameters(&device, kernel, single, &parameters))
+        .expect("they are right");
+}

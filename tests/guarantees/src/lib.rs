@@ -9,7 +9,9 @@ mod process;
 mod product;
 mod threads;
 
-pub use client::{Client, Hold, clear_cache, enqueue, fill_cache, override_parameters};
+pub use client::{
+    Client, Hold, clear_cache, enqueue, fill_cache, override_panels, override_parameters,
+};
 pub use layer::Driver;
 pub use process::{Output, Process};
 pub use product::Product;

@@ -5,7 +5,8 @@ mod oclgrind;
 mod survey;
 mod trials;
 
-use oxblast_verify::{Scale, functions};
+use oxblast_guarantees::Product;
+use oxblast_verify::{Precision, Scale, functions};
 
 use survey::{NO_OPTIMISER, POSE, Survey, reports_on, simulator};
 use trials::{BIG, Trial};
@@ -32,6 +33,28 @@ fn the_gpu_family_is_clean() {
     }
     survey.extend(&simulator);
     survey.assert_clean_and_complete();
+}
+
+/// The corners of what a tuning file may ask for.
+#[test]
+#[ignore = "needs Oclgrind; .ci/run runs it"]
+fn the_most_lopsided_tiles_are_clean() {
+    let simulator = simulator("gpu").env(POSE, "gpu");
+    let rules = "format = 1
+        sgemm 9x260x12: tile_m=4 tile_n=256 tile_k=4 item_m=2 item_n=2
+        sgemm 260x9x12: tile_m=256 tile_n=4 tile_k=8 item_m=16 item_n=4
+        sgemm 20x12x132: tile_m=16 tile_n=8 tile_k=64 item_m=16 item_n=8";
+    std::fs::write(simulator.folder().join("corners.txt"), rules).unwrap();
+    let sizes =
+        [[8, 260, 12], [7, 259, 11], [260, 8, 12], [259, 7, 11], [20, 12, 132], [19, 11, 131]];
+    let in_layouts = |sizes| {
+        [[false, true], [true, false]].map(|adjoints| {
+            Product { adjoints, ..Product::plain(Precision::Single, sizes) }.to_string()
+        })
+    };
+    let tuned = simulator.env("OXBLAST_TUNING_DIR", simulator.folder());
+    let found = reports_on(&tuned, sizes.map(in_layouts).as_flattened());
+    assert!(found.is_empty(), "\n{found}");
 }
 
 /// Oclgrind refuses a launch that is beyond its device's limits.
