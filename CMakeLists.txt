@@ -26,6 +26,8 @@ add_dependencies(clblast_static oxblast_cargo)
 include(cmake/Install.cmake)
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Package.cmake)
+  # `sudo make install` must not run cargo as root.
+  set(CMAKE_SKIP_INSTALL_ALL_DEPENDENCY ON)
 endif()
 
 if(OXBLAST_BUILD_TESTS)

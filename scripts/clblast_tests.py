@@ -15,13 +15,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from lib import loader
+
 PROGRAMS = Path("/usr/bin")
 PREFIX = "clblast_test_x"
-SECONDS_ALLOWED = 1200
 
 # A function template in the namespace clblast that returns a StatusCode: a routine.
 ROUTINE = re.compile(r"_ZN7clblast\d+(\w+?)I(?:[fdt]|St7complexI[fd]E[fd]?)EENS_10StatusCodeE")
-BINDING = re.compile(r"binding file (.+?) \[\d+\] to (.+?) \[\d+\]: normal symbol `(\w+)'")
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # A line of results, one mark a case; the programs print the legend.
 MARKS = re.compile(r"^   ([-:.X/\\o]+)$", re.MULTILINE)
@@ -43,11 +43,11 @@ def debian_library(program: Path) -> str:
     return re.findall(r"libclblast\.so\.1 => (\S+)", linked.stdout)[0]
 
 
-def routine_bindings(program: Path, loader_log: str) -> dict[str, str]:
+def routine_bindings(program: Path, folder: Path) -> dict[str, str]:
     """For each routine that the program imports, the library that it was bound to."""
     return {
         symbol: library
-        for importer, library, symbol in BINDING.findall(loader_log)
+        for importer, library, symbol in loader.bindings(folder)
         if importer == str(program) and ROUTINE.match(symbol)
     }
 
@@ -62,25 +62,19 @@ def binding_problems(program: Path, bindings: dict[str, str], library: Path) -> 
 
 
 def run(program: Path, library: Path, options: list[str]) -> Outcome:
-    with tempfile.TemporaryDirectory() as folder:
-        loader_settings = [f"LD_PRELOAD={library}:{debian_library(program)}", "LD_BIND_NOW=1",
-                           "LD_DEBUG=bindings", f"LD_DEBUG_OUTPUT={folder}/loader"]
-        process = subprocess.run(
-            ["timeout", "--foreground", str(SECONDS_ALLOWED), "env", *loader_settings,
-             program, *options],
-            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
-        loader_log = "".join(log.read_text() for log in Path(folder).iterdir())
+    with tempfile.TemporaryDirectory() as path:
+        folder = Path(path)
+        command = loader.preloaded(f"{library}:{debian_library(program)}", program, folder)
+        printed, problems = loader.run([*command, *options], folder)
+        bindings = routine_bindings(program, folder)
 
-    output = COLOUR.sub("", process.stdout)
+    output = COLOUR.sub("", printed)
     marks = "".join(MARKS.findall(output))
     cases_passed = sum(mark in PASSED for mark in marks)
     # The exit status alone would not do: a refusal such as NotImplemented counts as a skip there.
     cases_not_passed = sum(mark not in PASSED + NO_REFERENCE for mark in marks)
 
-    bindings = routine_bindings(program, loader_log)
-    problems = binding_problems(program, bindings, library)
-    if process.returncode != 0:
-        problems.append(f"it ended with status {process.returncode}")
+    problems += binding_problems(program, bindings, library)
     if cases_not_passed or not cases_passed:
         problems.append(f"{cases_not_passed} cases failed or were refused, {cases_passed} passed")
     return Outcome(program, output, cases_passed, len(bindings), problems)

@@ -11,7 +11,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from lib import host_blas
+from lib import host_blas, loader
 
 FOLDER = host_blas.LIBRARIES / "blas"
 # Each program's input. Those of level 1 have none.
@@ -38,8 +38,8 @@ def run(name: str, library: Path) -> host_blas.Outcome:
     given = (FOLDER / input_file).read_text() if input_file else ""
     with tempfile.TemporaryDirectory() as path:
         folder = Path(path)
-        command = host_blas.preloaded(library, FOLDER / name, folder)
-        report, problems = host_blas.run(command, folder, given)
+        command = loader.preloaded(str(library), FOLDER / name, folder)
+        report, problems = loader.run(command, folder, given)
         report += "".join(summary.read_text() for summary in folder.glob("*.out"))
         routines, not_ours = host_blas.check_bindings(library, folder, [name])
 

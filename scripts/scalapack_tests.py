@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from lib import host_blas
+from lib import host_blas, loader
 
 FOLDER = host_blas.LIBRARIES / "scalapack/openmpi-tests"
 INPUTS = {
@@ -29,7 +29,8 @@ MPI_OPTIONS = {"pml": "ob1", "btl": "self,tcp", "btl_tcp_if_include": "lo",
                "mpi_yield_when_idle": "1"}
 TWO_DEVICES = {"OCL_ICD_VENDORS": "pocl.icd", "CLBLAST_PLATFORM": "0",
                "POCL_DEVICES": "pthread pthread", "POCL_MAX_PTHREAD_COUNT": "1"}
-ONE_DEVICE_PER_RANK = ["sh", "-c", 'CLBLAST_DEVICE=$OMPI_COMM_WORLD_LOCAL_RANK exec "$@"', "rank"]
+# It fails without the rank's number, for want of which every rank would take the first device.
+ONE_DEVICE_PER_RANK = ["sh", "-c", 'CLBLAST_DEVICE=${OMPI_COMM_WORLD_LOCAL_RANK:?} exec "$@"', "_"]
 
 GRIDS = re.compile(r"^.*number of process grids.*\n.*\n.*\n", re.MULTILINE)
 # Each gives the tests that passed, failed and were skipped.
@@ -49,8 +50,8 @@ def run(name: str, library: Path) -> host_blas.Outcome:
     with tempfile.TemporaryDirectory() as path:
         folder = Path(path)
         (folder / stock.name).write_text(GRIDS.sub("2\n1 2\n2 1\n", stock.read_text()))
-        command = [*mpirun(), *ONE_DEVICE_PER_RANK, *host_blas.preloaded(library, program, folder)]
-        report, problems = host_blas.run(command, folder)
+        in_each_rank = [*ONE_DEVICE_PER_RANK, *loader.preloaded(str(library), program, folder)]
+        report, problems = loader.run([*mpirun(), *in_each_rank], folder)
         routines, not_ours = host_blas.check_bindings(library, folder,
                                                       [program.name, "libscalapack"])
 

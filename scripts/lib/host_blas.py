@@ -5,17 +5,16 @@ to that and pass, so the loader's bindings are checked as well.
 """
 
 import argparse
-import re
 import subprocess
 import sysconfig
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-LIBRARIES = Path("/usr/lib") / sysconfig.get_config_var("MULTIARCH")
-SECONDS_ALLOWED = 1200
+from . import loader
 
-BINDING = re.compile(r"binding file (\S+) \[\d+\] to (\S+) \[\d+\]: \w+ symbol `(\w+)'")
+LIBRARIES = Path("/usr/lib") / sysconfig.get_config_var("MULTIARCH")
+
 # Any BLAS defines these, and a program may too.
 REPLACEABLE = {"xerbla_", "cblas_xerbla", "RowMajorStrg", "lsame_"}
 
@@ -42,26 +41,10 @@ def our_library(path: str) -> Path:
     return library
 
 
-def preloaded(library: Path, program: Path, folder: Path) -> list[str]:
-    """A command that runs the program, and has each process log its bindings in the folder."""
-    return ["env", f"LD_PRELOAD={library}", "LD_BIND_NOW=1", "LD_DEBUG=bindings",
-            f"LD_DEBUG_OUTPUT={folder}/loader", str(program)]
-
-
-def run(command: list[str], folder: Path, given: str = "") -> tuple[str, list[str]]:
-    """What a command prints, and its problem if it fails."""
-    process = subprocess.run(["timeout", "--foreground", str(SECONDS_ALLOWED), *command],
-                             cwd=folder, input=given, text=True, errors="replace",
-                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    problems = [f"it ended with status {process.returncode}"] if process.returncode else []
-    return process.stdout, problems
-
-
 def check_bindings(library: Path, folder: Path, callers: Iterable[str]) -> tuple[int, list[str]]:
     """How many BLAS routines the files with these names import, and those that are not ours."""
     routines = exports(LIBRARIES / "blas/libblas.so.3") - REPLACEABLE
-    log = "".join(path.read_text() for path in folder.glob("loader.*"))
-    bindings = {(symbol, bound) for caller, bound, symbol in BINDING.findall(log)
+    bindings = {(symbol, bound) for caller, bound, symbol in loader.bindings(folder)
                 if symbol in routines and Path(caller).name.startswith(tuple(callers))}
     problems = [f"{symbol} was bound to {bound}"
                 for symbol, bound in sorted(bindings) if bound != str(library)]

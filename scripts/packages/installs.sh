@@ -64,7 +64,12 @@ try_cmake_install() {
     OXBLAST_SHADOW_CLBLAST=1 refused "would overwrite CLBlast" install_in "$root" /usr
     mkdir -p "$root/etc/ld.so.conf.d"
     printf '# A comment\n/opt/listed/lib/\n' > "$root/etc/ld.so.conf.d/listed.conf"
-    for prefix in /usr/local / /opt/listed; do
+    mkdir -p "$root/usr/local/lib" "$root/opt/p[1]/lib"
+    cp "$root"/usr/lib/*/libclblast.so.1 "$root/opt/p[1]/lib"
+    leaves_alone "$root" refused "would overwrite CLBlast" install_in "$root" "/opt/p[1]"
+    ln -s ../usr/local "$root/opt/link"
+    ln -s gone "$root/usr/local/lib/libclblast.so"
+    for prefix in /usr/local / /opt/listed /opt/link; do
         leaves_alone "$root" refused "would shadow CLBlast" install_in "$root" "$prefix"
     done
     OXBLAST_SHADOW_CLBLAST=1 quietly install_in "$root" /usr/local
