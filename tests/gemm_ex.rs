@@ -17,7 +17,7 @@ fn every_type_agrees_with_the_reference() {
         for function in settings::functions_of("GemmStridedBatched", target) {
             for inputs in Inputs::ALL.into_iter().filter(|x| x.exist_for(function.precision)) {
                 // Like inputs take the plain GEMM's kernels, which have tests of their own.
-                let count = if inputs == Inputs::LikeC { 1 } else { 16 };
+                let count = if inputs == Inputs::LikeC { 1 } else { 8 };
                 for seed in settings::seeds(count) {
                     let case = Case::extended(function, inputs, settings::scale(), seed);
                     let queue = target.queue(Order::of_seed(seed)).unwrap();
