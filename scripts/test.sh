@@ -16,7 +16,12 @@ build_with_cmake all
 
 step "Rust tests"
 # PoCL would compile each of some hundred kernels a second time, at its first launch.
-POCL_WORK_GROUP_SPECIALIZATION=0 cargo test --release --locked --workspace --no-fail-fast
+rust_tests=(env POCL_WORK_GROUP_SPECIALIZATION=0 cargo test --release --locked --workspace)
+"${rust_tests[@]}" --no-run
+# PoCL compiles on one core in each process, so the test that compiles most runs beside the others.
+start_in_background "${rust_tests[@]}" --test routines
+"${rust_tests[@]}" --no-fail-fast -- --skip seeded_routine::
+finish_background
 
 step "C and C++ tests"
 ctest --test-dir "$build" --output-on-failure --no-tests=error --timeout 600

@@ -5,7 +5,12 @@
 
 use oxblast_verify::{Case, Function, Library, Order, Precision, settings};
 
-oxblast_verify::test_each_routine!(agrees_with_the_reference);
+/// `scripts/test.sh` tells these tests from all others by this name.
+mod seeded_routine {
+    use super::agrees_with_the_reference;
+
+    oxblast_verify::test_each_routine!(agrees_with_the_reference);
+}
 
 fn agrees_with_the_reference(routine: &str) {
     let families = settings::families();

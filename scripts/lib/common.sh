@@ -72,3 +72,24 @@ use_private_caches() {
     export CUDA_CACHE_PATH=$XDG_CACHE_HOME/cuda
     mkdir -p "$XDG_CACHE_HOME"
 }
+
+# Starts a command beside the script, which ends it if it fails first. There is one at a time.
+start_in_background() {
+    background_log=$(mktemp)
+    # Job control gives it a process group, by which all that it starts can be ended.
+    set -m
+    "$@" > "$background_log" 2>&1 < /dev/null &
+    background=$!
+    set +m
+    trap 'kill -- "-$background" 2> /dev/null || true; rm -f "$background_log"' EXIT
+}
+
+# Shows what the command has printed, and fails if it did.
+finish_background() {
+    local status=0
+    wait "$background" || status=$?
+    trap - EXIT
+    cat "$background_log"
+    rm "$background_log"
+    return "$status"
+}
