@@ -12,7 +12,7 @@ const LINE_ALIGNMENT: usize = 8;
 /// Shorter lines are not padded, so that padding adds less than an eighth to a panel.
 const SHORTEST_PADDED_LINE: usize = 8 * LINE_ALIGNMENT;
 /// Panels end where GEMM's tiles do.
-const TILE_SIDE: usize = 128;
+pub(super) const TILE_SIDE: usize = 128;
 
 impl Plan {
     /// How many elements the panels that exist at one time may have together.

@@ -77,7 +77,7 @@ fn rules(plan: &Plan, problem: &Problem) -> Vec<Rule> {
             && rule.choice.is_some_and(|choice| padding(choice.values()) > MOST_PADDING)
     };
     let mut rules = plan.profile.rules(subject, sizes);
-    if rules.iter().all(is_wasteful) {
+    if !rules.is_empty() && rules.iter().all(is_wasteful) {
         rules.extend(plan.profile.built_in_rules(subject, sizes));
     }
     rules

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::Product;
+use crate::plan::panels::TILE_SIDE;
 use crate::profile::Facts;
 use crate::types::{Precision, Scalar};
 use crate::view::{Matrix, Memory};
@@ -20,7 +21,6 @@ const BYTES_PER_SECOND: f64 = 10e9;
 const MARGIN: f64 = 2.0;
 /// Between what the compute units of Intel, AMD and NVIDIA do.
 const GPU_MULTIPLY_ADDS_PER_CYCLE: usize = 64;
-const TILE_SIDE: usize = 128;
 
 /// A device's part of one round.
 pub struct Share {
