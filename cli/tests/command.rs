@@ -56,12 +56,24 @@ fn bench_checks_and_times_each_library() {
 }
 
 #[test]
+fn bench_hands_its_parameters_to_clblast() {
+    // CLBlast refuses a set that is not complete.
+    let output = oxblast("bench sgemm:8 --seconds 0 --clblast-xgemm MWG=64 --json", "");
+    let message = String::from_utf8_lossy(&output.stderr);
+    if message.contains("libclblast.so.1: cannot open") {
+        return oxblast_verify::settings::report_skip("CLBlast is not installed");
+    }
+    assert!(message.contains("CLBlast refuses the parameters"), "{message}");
+}
+
+#[test]
 fn bad_requests_say_what_is_wrong() {
     for (arguments, complaint) in [
         ("check gem", "the routines are"),
         ("check trsm --precision h", "none of these routines"),
         ("check --device no-such-device", "no device matches"),
         ("bench sgemm:1x2", "the sizes are m x n x k"),
+        ("bench sgemm:8 --clblast-xgemm MWG", "`MWG` is not NAME=NUMBER"),
         ("bench sgemm:8 --clblast no-such-library.so", "cannot use no-such-library.so"),
     ] {
         let output = oxblast(arguments, "");

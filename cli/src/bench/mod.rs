@@ -1,6 +1,8 @@
 //! `oxblast bench`: the same work on the same data in each library, in one process.
 
 #[allow(unsafe_code)]
+mod clblast_tuning;
+#[allow(unsafe_code)]
 mod cublas;
 #[allow(unsafe_code)]
 mod cuda;
@@ -15,6 +17,7 @@ mod timing;
 
 use crate::workload::{self, Workload};
 use anyhow::{Context, Result, bail};
+use clblast_tuning::XgemmParameters;
 use oxblast_verify::{HostBuffer, Library, Target};
 use problem::Problem;
 use report::{Report, Row};
@@ -36,6 +39,9 @@ pub struct Options {
     /// CLBlast's library [default: the system's]
     #[arg(long, value_name = "PATH")]
     clblast: Option<PathBuf>,
+    /// Tunes CLBlast's SGEMM: all of Xgemm's parameters, as in "GEMMK=0 KREG=1 KWG=16 ..."
+    #[arg(long, value_name = "PARAMETERS")]
+    clblast_xgemm: Option<XgemmParameters>,
     /// cuBLAS's library, which runs on CUDA's first device [default: the system's, on NVIDIA]
     #[arg(long, value_name = "PATH")]
     cublas: Option<PathBuf>,
@@ -114,11 +120,11 @@ fn contenders<'a>(options: &Options, target: &'a Target) -> Result<Vec<Box<dyn C
         if options.skip.contains(&peer) {
             continue;
         }
+        let load = |path: &Path| peer.load(path, options, target);
         if let Some(path) = path {
-            let loaded = peer.load(path, target);
-            contenders.push(loaded.with_context(|| format!("cannot use {}", path.display()))?);
+            contenders.push(load(path).with_context(|| format!("cannot use {}", path.display()))?);
         } else if suits_device {
-            match peer.load_first(usual_paths, target) {
+            match first_loaded(usual_paths, load) {
                 Ok(contender) => contenders.push(contender),
                 Err(error) => eprintln!("oxblast: leaving out a peer: {error:#}"),
             }
@@ -128,24 +134,34 @@ fn contenders<'a>(options: &Options, target: &'a Target) -> Result<Vec<Box<dyn C
 }
 
 impl Peer {
-    fn load<'a>(self, path: &Path, target: &'a Target) -> Result<Box<dyn Contender + 'a>> {
+    fn load<'a>(
+        self,
+        path: &Path,
+        options: &Options,
+        target: &'a Target,
+    ) -> Result<Box<dyn Contender + 'a>> {
         Ok(match self {
             Self::Clblast => {
-                Box::new(opencl::OnDevice::new("CLBlast", Library::load_peer(path)?, target)?)
+                let (mut name, library) = ("CLBlast", Library::load_peer(path)?);
+                if let Some(parameters) = &options.clblast_xgemm {
+                    parameters.apply(&library, target)?;
+                    name = "CLBlast tuned";
+                }
+                Box::new(opencl::OnDevice::new(name, library, target)?)
             }
             Self::Cublas => Box::new(cublas::Cublas::load(path)?),
             Self::Openblas => Box::new(oxblast_verify::Cblas::load(path)?),
         })
     }
+}
 
-    fn load_first<'a>(self, paths: &[&str], target: &'a Target) -> Result<Box<dyn Contender + 'a>> {
-        let mut reasons = Vec::new();
-        for path in paths {
-            match self.load(Path::new(path), target) {
-                Ok(contender) => return Ok(contender),
-                Err(error) => reasons.push(format!("{error:#}")),
-            }
+fn first_loaded<T>(paths: &[&str], load: impl Fn(&Path) -> Result<T>) -> Result<T> {
+    let mut reasons = Vec::new();
+    for path in paths {
+        match load(Path::new(path)) {
+            Ok(loaded) => return Ok(loaded),
+            Err(error) => reasons.push(format!("{error:#}")),
         }
-        bail!(reasons.join("; "))
     }
+    bail!(reasons.join("; "))
 }

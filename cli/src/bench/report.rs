@@ -153,7 +153,7 @@ impl Report {
         library: &str,
         rest: &str,
     ) -> io::Result<()> {
-        writeln!(out, "{name:width$}  {library:8}  {}", rest.trim_end(), width = self.name_width)
+        writeln!(out, "{name:width$}  {library:13}  {}", rest.trim_end(), width = self.name_width)
     }
 }
 
