@@ -4,34 +4,70 @@
 #define PRODUCT level2_dense_columns
 #define SUMS (GROUP_SIZE * CHUNK)
 
+INLINE Chunk gather(global const element *column, const int *places, bool by_chunks) {
+  Chunk chunk;
+  if (by_chunks) {
+    chunk.bits = *(global const uint4 *)(column + places[0]);
+  } else {
+    UNROLL for (int part = 0; part < CHUNK; part++) chunk.parts[part] = column[places[part]];
+  }
+  return chunk;
+}
+
+// A work-item's way through its lane's columns.
+typedef struct {
+  global const element *column, *factor;
+  index column_step, factor_step;
+  int places[CHUNK];
+  value sums[CHUNK];
+} Walk;
+
+// Adds the next `count` columns, which is a constant.
+INLINE void add_columns(Walk *walk, Matrix a, int count, bool by_chunks) {
+  Chunk chunks[IN_FLIGHT];
+  element factors[IN_FLIGHT];
+  UNROLL for (int turn = 0; turn < IN_FLIGHT; turn++) {
+    if (turn >= count) continue;
+    chunks[turn] = gather(walk->column, walk->places, by_chunks);
+    factors[turn] = *walk->factor;
+    walk->column += walk->column_step;
+    walk->factor += walk->factor_step;
+  }
+  end_of_loads();
+  UNROLL for (int turn = 0; turn < IN_FLIGHT; turn++) {
+    if (turn >= count) continue;
+    // conj(A) x is conj(A conj(x)), which has far fewer signs to change.
+    const value factor = as_seen_in(a, widen(factors[turn]));
+    UNROLL for (int part = 0; part < CHUNK; part++) {
+      walk->sums[part] = multiply_add(widen(chunks[turn].parts[part]), factor, walk->sums[part]);
+    }
+  }
+}
+
 INLINE void sum_columns(Matrix a, Vector x, Range rows, Range cols, int lanes,
                         local value *sums, bool by_chunks) {
   const int team = GROUP_SIZE / lanes, lane = ITEM / team, height = length_of(rows);
-  value own[CHUNK];
-  UNROLL for (int part = 0; part < CHUNK; part++) own[part] = ZERO;
+  const index first = cols.first + lane;
+  Walk walk = {a.data + rows.first + first * a.col_step, x.data + first * x.step,
+               lanes * a.col_step, lanes * x.step};
+  UNROLL for (int part = 0; part < CHUNK; part++) {
+    // Rows past the end repeat the first, and their sums are not used.
+    const int place = place_of(part, team, by_chunks);
+    walk.places[part] = place < height ? place : 0;
+  }
 
-  DO_NOT_UNROLL for (index left = cols.first + lane; left < cols.end; left += IN_FLIGHT * lanes) {
-    const int width = min(cols.end - left, (index)IN_FLIGHT * lanes);
-    global const element *corner = a.data + rows.first + left * a.col_step;
-    Chunk chunks[IN_FLIGHT];
-    value factors[IN_FLIGHT];
-    UNROLL for (int turn = 0; turn < IN_FLIGHT; turn++) {
-      const bool is_inside = turn * lanes < width;
-      const int col = is_inside ? turn * lanes : 0, end = is_inside ? height : 0;
-      chunks[turn] = load_chunk(corner + col * a.col_step, 1, 0, end, team, by_chunks);
-      factors[turn] = load(x.data + (left + col) * x.step);
-    }
-    // conj(A) x is conj(A conj(x)), which has far fewer signs to change.
-    UNROLL for (int turn = 0; turn < IN_FLIGHT; turn++) {
-      const value factor = as_seen_in(a, turn * lanes < width ? factors[turn] : ZERO);
-      UNROLL for (int part = 0; part < CHUNK; part++) {
-        own[part] = multiply_add(widen(chunks[turn].parts[part]), factor, own[part]);
-      }
-    }
+  // The last columns go in halving batches, since masks would slow down all the others.
+  const index count = (cols.end - first + lanes - 1) >> popcount(lanes - 1);
+  DO_NOT_UNROLL for (index left = count; left >= IN_FLIGHT; left -= IN_FLIGHT) {
+    add_columns(&walk, a, IN_FLIGHT, by_chunks);
+  }
+  UNROLL for (int batch = IN_FLIGHT / 2; batch > 0; batch /= 2) {
+    if (count & batch) add_columns(&walk, a, batch, by_chunks);
   }
 
   UNROLL for (int part = 0; part < CHUNK; part++) {
-    sums[lane * team * CHUNK + place_of(part, team, by_chunks)] = as_seen_in(a, own[part]);
+    const int place = lane * team * CHUNK + place_of(part, team, by_chunks);
+    sums[place] = as_seen_in(a, walk.sums[part]);
   }
 }
 

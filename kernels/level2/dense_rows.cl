@@ -8,6 +8,25 @@
 // The chunks of each row that are in flight.
 #define ALONG (IN_FLIGHT / TEAM_ROWS)
 
+// This work-item's chunk of the elements from `start` on, with zeros from `end` on. For those it
+// reads element 0 and drops it: a branch would keep the compiler from issuing loads together.
+INLINE Chunk load_chunk(global const element *line, index step, int start, int end, int team,
+                        bool by_chunks) {
+  Chunk chunk;
+  if (by_chunks) {
+    const int place = start + place_of(0, team, true);
+    chunk.bits = *(global const uint4 *)(line + (place < end ? place : 0));
+    chunk.bits &= place < end ? UINT_MAX : 0;
+  } else {
+    UNROLL for (int part = 0; part < CHUNK; part++) {
+      const int place = start + place_of(part, team, false);
+      const element loaded = line[(place < end ? place : 0) * step], nothing = 0;
+      chunk.parts[part] = place < end ? loaded : nothing;
+    }
+  }
+  return chunk;
+}
+
 INLINE void sum_rows(Matrix a, Vector x, Range rows, Range cols, int team, local value *sums,
                      bool by_chunks) {
   const int top = ITEM / team * TEAM_ROWS, lane = ITEM & (team - 1), reach = team * CHUNK;
@@ -29,6 +48,7 @@ INLINE void sum_rows(Matrix a, Vector x, Range rows, Range cols, int team, local
       }
       factors[turn] = load_chunk(x.data + left * x.step, x.step, start, width, team, by_chunks);
     }
+    end_of_loads();
     UNROLL for (int turn = 0; turn < ALONG; turn++) {
       UNROLL for (int part = 0; part < CHUNK; part++) {
         const value factor = as_seen_in(a, widen(factors[turn].parts[part]));

@@ -130,6 +130,11 @@ impl Matrix {
         self.below == EVERY_DIAGONAL && self.above == EVERY_DIAGONAL
     }
 
+    /// Whether every element of a block is stored.
+    pub fn stores(&self, rows: &Range<usize>, cols: &Range<usize>) -> bool {
+        rows.end <= cols.start + self.below + 1 && cols.end <= rows.start + self.above + 1
+    }
+
     /// A block of a matrix that is not packed. One that starts on the diagonal keeps the matrix's
     /// structure. Any other must be stored whole, and is dense.
     pub fn block(self, rows: Range<usize>, cols: Range<usize>) -> Self {
@@ -140,9 +145,7 @@ impl Matrix {
         if rows.start == cols.start {
             return block;
         }
-        let is_stored =
-            rows.end <= cols.start + self.below + 1 && cols.end <= rows.start + self.above + 1;
-        assert!(is_stored, "a block off the diagonal is stored whole");
+        assert!(self.stores(&rows, &cols), "a block off the diagonal is stored whole");
         Self {
             below: EVERY_DIAGONAL,
             above: EVERY_DIAGONAL,

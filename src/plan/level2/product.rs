@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::lines_are_columns;
-use super::tiling::{CPU_BLOCK_ROWS, Tiling};
+use super::tiling::{CPU_BLOCK_ROWS, Tiling, chunks_in_flight};
 use crate::plan::kernel::source;
 use crate::plan::level1::map;
 use crate::plan::{Kernel, Pass, Plan, Source};
@@ -67,15 +67,19 @@ impl Product {
     fn choose(&self, plan: &Plan) -> (Kernel, Tiling) {
         let (rows, cols) = (self.rows.len(), self.cols.len());
         let width = cols.min(self.a.below + self.a.above + 1);
+        let dense = |source, lines_are_columns| {
+            plan.kernel(source)
+                .define("IN_FLIGHT", chunks_in_flight(plan.precision, lines_are_columns))
+        };
         if plan.profile.family == Family::Cpu {
             let kernel = plan.kernel(&BY_LINES).define("MAX_BLOCK_ROWS", CPU_BLOCK_ROWS);
             (kernel, Tiling::by_lines(plan, rows, cols, width, self.is_dense()))
         } else if !self.is_dense() {
             (plan.kernel(&STRUCTURED), Tiling::structured(plan, rows, cols, width))
         } else if lines_are_columns(&self.a) {
-            (plan.kernel(&DENSE_COLUMNS), Tiling::dense_columns(plan, rows, cols))
+            (dense(&DENSE_COLUMNS, true), Tiling::dense_columns(plan, rows, cols))
         } else {
-            (plan.kernel(&DENSE_ROWS), Tiling::dense_rows(plan, rows, cols))
+            (dense(&DENSE_ROWS, false), Tiling::dense_rows(plan, rows, cols))
         }
     }
 
@@ -83,9 +87,7 @@ impl Product {
     fn is_dense(&self) -> bool {
         let Self { a, rows, cols, .. } = self;
         let misses_diagonal = rows.end <= cols.start || cols.end <= rows.start;
-        let is_stored =
-            rows.end <= cols.start + a.below + 1 && cols.end <= rows.start + a.above + 1;
-        a.is_dense() || (a.packing == Packing::None && misses_diagonal && is_stored)
+        a.is_dense() || (a.packing == Packing::None && misses_diagonal && a.stores(rows, cols))
     }
 
     /// `partials` is the kernel's scratch, and the number of slices that it is to merge from there.

@@ -12,11 +12,9 @@ const SMALLEST_TEAM: usize = 8;
 /// With more lanes, a block of a structured matrix has too few rows to read whole sectors.
 const MOST_STRUCTURED_LANES: usize = 32;
 
-/// Costs on a GPU are counted in turns. In one, each work-item issues its loads and waits for them.
-const TASK_TURNS: f64 = 0.5;
-const MERGING_TURNS: f64 = 5.0;
-/// Writing a task's sums to scratch and gathering them again costs as much as this many columns.
-const PARTIAL_SUM_COLS: f64 = 8.0;
+/// What the launch that adds up slices costs, in turns. In one turn, each work-item of a GPU issues
+/// its loads and waits for them.
+const MERGING_TURNS: usize = 6;
 
 /// A task sums `block_rows` rows over `slice_cols` columns, and `lanes` work-items share a row.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,70 +25,61 @@ pub struct Tiling {
     pub slice_cols: usize,
 }
 
-/// One way to arrange a GPU's work-group.
-#[derive(Clone, Copy)]
+/// How a GPU's work-group is arranged.
 struct Shape {
     block_rows: usize,
     lanes: usize,
     cols_per_turn: usize,
-    /// How many such work-groups have enough loads in flight for one compute unit.
+    /// How many such work-groups have enough loads in flight to keep the memory busy.
     saturating: usize,
 }
 
-impl Shape {
-    /// The work-groups that are sure to run at once.
-    fn resident(self, plan: &Plan) -> usize {
-        2 * self.saturating * plan.profile.facts.compute_units
-    }
-
-    /// An estimate of the whole product's time.
-    fn turns(self, plan: &Plan, tiling: Tiling, rows: usize, width: usize) -> f64 {
-        let (tasks, resident) =
-            (rows.div_ceil(self.block_rows) * tiling.slices, self.resident(plan));
-        let (partials, merging) = match tiling.slices {
-            1 => (0.0, 0.0),
-            _ => (PARTIAL_SUM_COLS / self.cols_per_turn as f64, MERGING_TURNS),
-        };
-        let reading = tiling.slice_cols.min(width).div_ceil(self.cols_per_turn);
-        let each = reading as f64 + TASK_TURNS + partials;
-        // Beyond half of the resident ones, more tasks only make each other wait for memory.
-        let crowding = (2.0 * tasks as f64 / resident as f64).max(1.0);
-        // Tasks that start late run on after the memory has been left half idle.
-        let tail = if tasks > resident { each / 2.0 } else { 0.0 };
-        each * crowding + tail + merging
-    }
+/// `IN_FLIGHT` in the dense kernels. A team that spans the rows needs more, as there is only one
+/// such work-group on each compute unit. Unaligned halves take twice the registers.
+pub fn chunks_in_flight(precision: Precision, lines_are_columns: bool) -> usize {
+    let chunks = if lines_are_columns { 16 } else { 8 };
+    if precision == Precision::Half { chunks / 2 } else { chunks }
 }
 
 impl Tiling {
+    /// In the shortest blocks that all run at once, so that they pass through the columns together.
     pub fn dense_columns(plan: &Plan, rows: usize, cols: usize) -> Self {
-        let (chunk, in_flight, saturating) = dense_loads(plan.precision);
-        let shapes = teams(plan, rows.div_ceil(chunk)).map(|team| {
-            let lanes = plan.profile.group_size / team;
-            Shape { block_rows: team * chunk, lanes, cols_per_turn: lanes * in_flight, saturating }
-        });
-        Self::fastest(plan, shapes, rows, cols, cols)
+        let (chunk, units) = (chunk(plan.precision), plan.profile.facts.compute_units);
+        let needed = rows.div_ceil(chunk);
+        let team = team_for(plan, needed.div_ceil(units).max(SMALLEST_TEAM).min(needed));
+        let lanes = plan.profile.group_size / team;
+        let cols_per_turn = lanes * chunks_in_flight(plan.precision, true);
+        let saturating = units.div_ceil(2);
+        let shape = Shape { block_rows: team * chunk, lanes, cols_per_turn, saturating };
+        Self::of_shape(plan, shape, rows, cols, cols)
     }
 
+    /// In the largest teams that a row has work for, since memory is fastest in long runs.
     pub fn dense_rows(plan: &Plan, rows: usize, cols: usize) -> Self {
-        let (chunk, in_flight, saturating) = dense_loads(plan.precision);
+        let chunk = chunk(plan.precision);
         // As `TEAM_ROWS`.
         let team_rows = if chunk == 1 { 2 } else { 4 };
-        let item_cols = in_flight / team_rows * chunk;
-        let shapes = teams(plan, cols.div_ceil(item_cols)).map(|team| {
-            let block_rows = plan.profile.group_size / team * team_rows;
-            Shape { block_rows, lanes: team, cols_per_turn: team * item_cols, saturating }
-        });
-        Self::fastest(plan, shapes, rows, cols, cols)
+        let item_cols = chunks_in_flight(plan.precision, false) / team_rows * chunk;
+        let team = team_for(plan, cols.div_ceil(item_cols));
+        let block_rows = plan.profile.group_size / team * team_rows;
+        let saturating = plan.profile.facts.compute_units;
+        let shape = Shape { block_rows, lanes: team, cols_per_turn: team * item_cols, saturating };
+        Self::of_shape(plan, shape, rows, cols, cols)
     }
 
     /// `width` is the most elements that a row stores.
     pub fn structured(plan: &Plan, rows: usize, cols: usize, width: usize) -> Self {
-        let (group_size, in_flight) = (plan.profile.group_size, 4);
-        let wanted = width.div_ceil(2 * in_flight).next_power_of_two();
-        let lanes = wanted.min(MOST_STRUCTURED_LANES).min(group_size);
-        let (block_rows, cols_per_turn) = (group_size / lanes, lanes * in_flight);
-        let shape = Shape { block_rows, lanes, cols_per_turn, saturating: 4 };
-        Self::fastest(plan, [shape].into_iter(), rows, cols, width)
+        let in_flight = 4;
+        let lanes = team_for(plan, width.div_ceil(2 * in_flight).min(MOST_STRUCTURED_LANES));
+        let (block_rows, cols_per_turn) = (plan.profile.group_size / lanes, lanes * in_flight);
+        let saturating = 4 * plan.profile.facts.compute_units;
+        Self::of_shape(
+            plan,
+            Shape { block_rows, lanes, cols_per_turn, saturating },
+            rows,
+            cols,
+            width,
+        )
     }
 
     /// For a CPU. The rows of a matrix that is not dense differ in length, so a core takes several
@@ -111,22 +100,16 @@ impl Tiling {
         Self { block_rows: group_size / lanes, lanes, slices: 1, slice_cols: 0 }
     }
 
-    /// Each shape is tried whole, and in as many slices as are sure to run all at once.
-    fn fastest(
-        plan: &Plan,
-        shapes: impl Iterator<Item = Shape>,
-        rows: usize,
-        cols: usize,
-        width: usize,
-    ) -> Self {
-        let candidates = shapes.flat_map(|shape| {
-            let Shape { block_rows, lanes, cols_per_turn, .. } = shape;
-            let whole = Self { block_rows, lanes, slices: 1, slice_cols: cols };
-            let slices = shape.resident(plan) / rows.div_ceil(block_rows);
-            [whole, whole.sliced(plan, rows, slices, cols_per_turn)]
-                .map(|tiling| (tiling, shape.turns(plan, tiling, rows, width)))
-        });
-        candidates.min_by(|(_, x), (_, y)| x.total_cmp(y)).expect("there is a shape").0
+    /// Sliced if the blocks alone would leave the memory idle for longer than merging takes.
+    fn of_shape(plan: &Plan, shape: Shape, rows: usize, cols: usize, width: usize) -> Self {
+        let Shape { block_rows, lanes, cols_per_turn, saturating } = shape;
+        let whole = Self { block_rows, lanes, slices: 1, slice_cols: cols };
+        let (blocks, turns) = (rows.div_ceil(block_rows), width.div_ceil(cols_per_turn));
+        let idle_turns = turns * saturating.saturating_sub(blocks) / saturating;
+        if idle_turns <= MERGING_TURNS {
+            return whole;
+        }
+        whole.sliced(plan, rows, 2 * saturating / blocks, cols_per_turn)
     }
 
     /// In at most `slices`, each a multiple of `step` columns, as far as scratch allows.
@@ -138,16 +121,13 @@ impl Tiling {
     }
 }
 
-/// `CHUNK`, `IN_FLIGHT`, and the work-groups for a compute unit that follow from it.
-fn dense_loads(precision: Precision) -> (usize, usize, usize) {
-    let in_flight = if precision == Precision::Half { 4 } else { 8 };
-    (16 / precision.element_bytes(), in_flight, 8 / in_flight)
+/// As `CHUNK`.
+fn chunk(precision: Precision) -> usize {
+    16 / precision.element_bytes()
 }
 
-/// The sizes of team worth trying, largest first, for lines that `needed` work-items would span.
-fn teams(plan: &Plan, needed: usize) -> impl Iterator<Item = usize> {
-    let largest = needed.next_power_of_two().min(plan.profile.group_size);
-    (SMALLEST_TEAM.min(largest).ilog2()..=largest.ilog2()).rev().map(|power| 1 << power)
+fn team_for(plan: &Plan, work_items: usize) -> usize {
+    work_items.next_power_of_two().min(plan.profile.group_size)
 }
 
 #[cfg(test)]
@@ -161,11 +141,11 @@ mod tests {
     }
 
     #[test]
-    fn large_matrices_of_any_shape_fill_a_gpu() {
+    fn large_matrices_of_any_shape_keep_the_memory_of_a_gpu_busy() {
         for rows in [1, 7, 64, 1000, 8191, 8192, 13_000, 500_000, 1 << 24] {
             for tiling in dense_tilings(rows, (1 << 26) / rows) {
                 let tasks = rows.div_ceil(tiling.block_rows) * tiling.slices;
-                assert!(tasks >= 120, "{rows} rows: {tiling:?}");
+                assert!(tasks >= 66, "{rows} rows: {tiling:?}");
             }
         }
     }

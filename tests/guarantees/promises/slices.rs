@@ -1,7 +1,7 @@
-//! A GEMM that is cut along k gives right results. Seeded cases are too shallow to be cut.
+//! A product that is cut along k gives right results. Seeded cases are too shallow to be cut.
 
 use opencl_sys::CL_DEVICE_MAX_COMPUTE_UNITS;
-use oxblast_guarantees::{Client, Driver, Process, Product, layer};
+use oxblast_guarantees::{Client, Driver, Process, Product, clear_cache, layer};
 use oxblast_verify::Precision;
 
 #[test]
@@ -23,5 +23,24 @@ fn a_deep_product_is_summed_from_slices() {
     .env("OXBLAST_VENDOR_KERNELS", "0")
     // Tiles of 32 by 32.
     .env("OXBLAST_GEMM_VARIANT", "3")
+    .run();
+}
+
+#[test]
+fn a_gemv_with_few_long_rows_is_summed_from_slices() {
+    Process::of(Driver::Real, || {
+        let _units = layer::falsify(CL_DEVICE_MAX_COMPUTE_UNITS, 16u32.to_ne_bytes());
+        let client = Client::open();
+        for (is_adjoint, kernel) in [(false, "level2_dense_columns"), (true, "level2_dense_rows")] {
+            for sizes in [[4, 1, 40_000], [5, 1, 39_999]] {
+                let plain = Product::plain(Precision::Single, sizes);
+                let product = Product { adjoints: [is_adjoint, false], ..plain };
+                clear_cache();
+                let record = layer::record(|| product.try_run(&client).unwrap());
+                assert_eq!(record.launched_kernels(), [kernel; 2], "{product}");
+            }
+        }
+    })
+    .env("OXBLAST_KERNELS", "gpu")
     .run();
 }
