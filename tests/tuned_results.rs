@@ -13,7 +13,11 @@ const BOUND_BY_MEMORY: [(&str, &str); 5] =
 
 /// One test, since overrides belong to the device.
 #[test]
+#[allow(unsafe_code, reason = "it sets a variable")]
 fn any_parameters_give_right_results() {
+    // SAFETY: this is the only test here, and no driver has started a thread yet.
+    // The first variant is the overridden tile, which the kernel for tiny products might beat.
+    unsafe { std::env::set_var("OXBLAST_GEMM_VARIANT", "0") };
     for (family, target) in settings::families() {
         let (gemm, others, gemm_cases) = if family == "gpu" {
             (Kind::Tiles, Kind::Groups, 2)

@@ -87,9 +87,16 @@ INLINE value old_result(Product p, index i, index j) {
   return is_zero(p.beta) ? ZERO : get_result(result_address(p.c, i, j));
 }
 
+INLINE value total_of(Product p, value sum, value old) {
+  return scale(p.alpha, sum) + scale(p.beta, old);
+}
+
+// A Hermitian C has a real beta, so the imaginary part that is dropped here has tainted nothing.
+INLINE value on_diagonal(Matrix c, value total) {
+  return c.traits & HERMITIAN ? from_real(real_part(total)) : total;
+}
+
 INLINE void store_result(Product p, index i, index j, value sum, value old) {
-  // A Hermitian C has a real beta, so the imaginary part that is dropped here has tainted nothing.
-  const value total = scale(p.alpha, sum) + scale(p.beta, old);
-  const bool is_real = i == j && (p.c.traits & HERMITIAN);
-  put_result(result_address(p.c, i, j), is_real ? from_real(real_part(total)) : total);
+  const value total = total_of(p, sum, old);
+  put_result(result_address(p.c, i, j), i == j ? on_diagonal(p.c, total) : total);
 }

@@ -17,13 +17,23 @@ INLINE void read_factors(Factors *factors, local const value *stage, int depth) 
   }
 }
 
+// Adds the product of `a` and one part of `b`: the real or the imaginary.
+INLINE value multiply_add_part(value a, value b, int part, value sum) {
+#if IS_COMPLEX
+  if (part == 0) return (value)(a.x * b.x + sum.x, a.y * b.x + sum.y);
+  return (value)(sum.x - a.y * b.y, a.x * b.y + sum.y);
+#else
+  return multiply_add(a, b, sum);
+#endif
+}
+
 INLINE void accumulate(value sums[ITEM_N][ITEM_M], const Factors *factors) {
-  UNROLL for (int j = 0; j < ITEM_N; j++) {
+  UNROLL for (int pass = 0; pass < ITEM_N * PARTS; pass++) {
     UNROLL for (int step = 0; step < ITEM_M; step++) {
-      // Down one column and up the next, so that each product shares a factor with the last.
-      const int i = j % 2 ? ITEM_M - 1 - step : step;
+      // Down in one pass and up in the next, so that each product shares a factor with the last.
+      const int i = pass % 2 ? ITEM_M - 1 - step : step, j = pass / PARTS;
       const value a = factors->a[i / RUN].at[i % RUN], b = factors->b[j / RUN].at[j % RUN];
-      sums[j][i] = multiply_add(a, b, sums[j][i]);
+      sums[j][i] = multiply_add_part(a, b, pass % PARTS, sums[j][i]);
     }
   }
 }
@@ -58,7 +68,7 @@ INLINE void multiply_tile(value sums[ITEM_N][ITEM_M], local value *stages, Produ
 }
 
 KERNEL ENTRY(const index tasks, PRODUCT, TILING, SCRATCH(partials)) {
-  local packet stages[STAGES * STAGE_SIZE / RUN];
+  local packet stages[LARGER(STAGES * STAGE_SIZE, SHEET_SIZE) / RUN];
   FOR_EACH_TASK(number) {
     const Task task = task_at(tiling_of(tiling_view), number);
     const Tile tile = task.tile;
@@ -70,14 +80,7 @@ KERNEL ENTRY(const index tasks, PRODUCT, TILING, SCRATCH(partials)) {
       UNROLL for (int i = 0; i < ITEM_M; i++) sums[j][i] = ZERO;
     }
     multiply_tile(sums, (local value *)stages, p, tile, depths_of_task(p, task, TILE_M, TILE_N));
-
-    if (task.is_slice) {
-      store_partials(sums, SCRATCH_OF(value, partials) + task.partials);
-    } else if (takes_whole_runs(p.c, tile)) {
-      store_whole_runs(sums, p, tile);
-    } else {
-      store_elements(sums, p, tile);
-    }
+    store_sums(sums, (local value *)stages, p, task, SCRATCH_OF(value, partials));
     // The next task overwrites the stages.
     barrier(CLK_LOCAL_MEM_FENCE);
   }

@@ -98,7 +98,7 @@ impl Profile {
             && match choice.kind() {
                 Kind::Tiles => {
                     let shape = TileShape::chosen(choice, precision);
-                    let local_bytes = 2 * shape.stage_values() * precision.value_bytes();
+                    let local_bytes = shape.local_values(2) * precision.value_bytes();
                     shape.group_size() <= self.group_size
                         && local_bytes <= self.facts.local_memory_bytes
                 }

@@ -30,7 +30,7 @@ impl TileShape {
     /// Needs one work-item and the 1 KiB of local memory that every device has, and uses more if
     /// it can.
     pub fn last_resort(group_size: usize, precision: Precision) -> Self {
-        let side = if group_size >= 4 { 4 } else { 2 };
+        let side = if group_size >= 4 && precision != Precision::ComplexDouble { 4 } else { 2 };
         Self::new([side, side, 4, 2, 2, 8, 5, 400], precision)
     }
 
@@ -50,9 +50,10 @@ impl TileShape {
         self.tile[0] / self.item[0] * (self.tile[1] / self.item[1])
     }
 
-    /// `STAGE_SIZE` in `kernels/gemm/tiled_feed.cl`.
-    pub fn stage_values(&self) -> usize {
+    /// The local memory of `kernels/gemm/tiled.cl` with so many stages, in values.
+    pub fn local_values(&self, stages: usize) -> usize {
         let [rows, cols, depths] = self.tile;
-        depths * (rows + cols + 2 * self.run)
+        let sheet = cols / self.item[1] * (rows + self.run);
+        sheet.max(stages * depths * (rows + cols + 2 * self.run))
     }
 }

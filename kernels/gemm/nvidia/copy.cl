@@ -2,8 +2,8 @@
 
 #define RUN_BYTES (RUN * STAGED_BYTES)
 
-// Only the widest copy can bypass the first-level cache.
-#if RUN_BYTES == 16
+// Only the widest copy can bypass the first-level cache. That joins the halves of a sector, though.
+#if RUN_BYTES == 16 && !STRADDLES_SECTORS
 #define COPY "cp.async.cg.shared.global"
 #else
 #define COPY "cp.async.ca.shared.global"
@@ -35,11 +35,13 @@ INLINE void start_copies(uint stage, Feed f) {
 }
 #endif
 
+INLINE void close_stage(void) { asm volatile("cp.async.commit_group;" : : : "memory"); }
+
 // Starts to fill `stage` with the next depths, or with zeros if there are no more.
 INLINE void start_stage(uint stage, Feed *a, Feed *b) {
   start_copies(stage, *a);
   start_copies(stage, *b);
-  asm volatile("cp.async.commit_group;" : : : "memory");
+  close_stage();
   advance(a);
   advance(b);
 }

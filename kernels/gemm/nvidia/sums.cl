@@ -42,8 +42,8 @@ INLINE void lay_out_next_strip(local value *strip, Sums *sums) {
   }
 }
 
-INLINE void store_partial_strip(local const value *strip, global value *partials) {
-  DO_NOT_UNROLL for (int i = LANE; i < WARP_M; i += 32) {
+INLINE void store_partial_strip(local const value *strip, global value *partials, int rows) {
+  DO_NOT_UNROLL for (int i = LANE; i < min(rows, WARP_M); i += 32) {
     UNROLL for (int j = 0; j < 8; j++) partials[j * TILE_M + i] = strip[j * STRIP_PITCH + i];
   }
 }
@@ -66,10 +66,11 @@ INLINE void store_strip(local const value *strip, Product p, index row, index co
 // Halves are multiplied so fast that storing them one by one would show. These go in fours.
 #define FOURS (WARP_M / 4)
 
+// Whether each four of a strip is aligned, and is wanted whole or lies beyond the edge of C.
 INLINE bool is_made_of_fours(Matrix c, index row, index col) {
-  const bool is_aligned = ((size_t)c.data / sizeof(result) | c.col_step) % 4 == 0;
-  return is_aligned && row + WARP_M <= c.rows && col + 8 <= c.cols &&
-         is_plain_block(c, row, WARP_M, col, 8);
+  const index rows = min(c.rows - row, (index)WARP_M);
+  const bool is_aligned = ((size_t)c.data / sizeof(result) | c.col_step | rows) % 4 == 0;
+  return is_aligned && is_plain_block(c, row, WARP_M, col, 8);
 }
 
 #if RESULT_IS_HALF
@@ -93,15 +94,20 @@ INLINE void put_four(global result *to, float4 x) { *(global float4 *)to = x; }
 
 INLINE void store_strip_in_fours(local const value *strip, Product p, index row, index col) {
   global result *corner = results_of(p.c) + row + col * p.c.col_step;
+  const int rows = p.c.rows - row, cols = p.c.cols - col;
   float4 old[FOURS / 4];
   UNROLL for (int turn = 0; turn < FOURS / 4; turn++) {
-    const uint four = turn * 32 + LANE, i = four % FOURS * 4, j = four / FOURS;
-    old[turn] = is_zero(p.beta) ? (float4)0 : get_four(corner + i + j * p.c.col_step);
+    const uint four = turn * 32 + LANE;
+    const int i = four % FOURS * 4, j = four / FOURS;
+    const bool is_read = i < rows && j < cols && !is_zero(p.beta);
+    old[turn] = is_read ? get_four(corner + i + j * p.c.col_step) : (float4)0;
   }
   UNROLL for (int turn = 0; turn < FOURS / 4; turn++) {
-    const uint four = turn * 32 + LANE, i = four % FOURS * 4, j = four / FOURS;
+    const uint four = turn * 32 + LANE;
+    const int i = four % FOURS * 4, j = four / FOURS;
     const float4 sum = *(local const float4 *)(strip + j * STRIP_PITCH + i);
-    put_four(corner + i + j * p.c.col_step, p.alpha * sum + p.beta * old[turn]);
+    const float4 total = p.alpha * sum + p.beta * old[turn];
+    if (i < rows && j < cols) put_four(corner + i + j * p.c.col_step, total);
   }
 }
 #endif
@@ -120,7 +126,7 @@ INLINE void store_sums(Sums *sums, local void *stages, Product p, Task task,
     lay_out_next_strip(strip, sums);
     warp_barrier();
     if (task.is_slice) {
-      store_partial_strip(strip, partials + task.partials + j * TILE_M + i);
+      store_partial_strip(strip, partials + task.partials + j * TILE_M + i, p.c.rows - row);
 #if IS_HALF
     } else if (is_made_of_fours(p.c, row, col)) {
       store_strip_in_fours(strip, p, row, col);

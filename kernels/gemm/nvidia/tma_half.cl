@@ -1,8 +1,10 @@
-// The main loop for large products in half precision on Hopper. The copy engine fills the stages,
-// at full speed for any lines that start on 16 bytes. In place of its elements, each operand's
-// `data` is its map from tma_maps.cl.
+// The main loop for large products in half precision on Hopper. The copy engine fills the stages.
+// In place of its elements, the `data` of an operand that it brings is a map from tma_maps.cl.
 
 #define ENTRY nvidia_tma_half
+
+// On lines that start inside a sector, it keeps up with A alone, and the work-items copy B.
+#define ENGINE_BRINGS_B (!STRADDLES_SECTORS)
 
 INLINE uint stage_of(uint first_stage, uint number) {
   return first_stage + number % STAGES * STAGE_BYTES;
@@ -25,7 +27,7 @@ INLINE void prepare_copy_engine(uint first_stage, Product p) {
                "fence.proxy.tensormap::generic.acquire.gpu [%1], 128;"
                "cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;"
                :
-               : "l"(p.a.data), "l"(p.b.data)
+               : "l"(p.a.data), "l"(ENGINE_BRINGS_B ? p.b.data : p.a.data)
                : "memory");
 }
 
@@ -48,10 +50,10 @@ INLINE void request_stage(uint first_stage, uint number, Product p, Tile tile, R
   const int depth = depths.first + number * TILE_K;
   asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;"
                :
-               : "r"(mbarrier), "n"(STAGE_BYTES)
+               : "r"(mbarrier), "n"(ENGINE_BRINGS_B ? STAGE_BYTES : A_BYTES)
                : "memory");
   request_squares(stage, mbarrier, a_layout(), p.a, tile.row, depth);
-  request_squares(stage, mbarrier, b_layout(), p.b, tile.col, depth);
+  if (ENGINE_BRINGS_B) request_squares(stage, mbarrier, b_layout(), p.b, tile.col, depth);
 }
 
 INLINE void await_stage(uint first_stage, uint number) {
@@ -62,6 +64,18 @@ INLINE void await_stage(uint first_stage, uint number) {
                : "memory");
 }
 
+#if ENGINE_BRINGS_B
+INLINE void copy_b(uint stage, Feed *b) {}
+#define BARRIER_AFTER_COPIES_BUT(last) barrier(CLK_LOCAL_MEM_FENCE)
+#else
+INLINE void copy_b(uint stage, Feed *b) {
+  start_copies(stage, *b);
+  close_stage();
+  advance(b);
+}
+#define BARRIER_AFTER_COPIES_BUT(last) AWAIT_STAGES_BUT(last); publish_stage()
+#endif
+
 INLINE void multiply_tile(Sums *sums, local void *stages, Product p, Tile tile, Range depths) {
   const uint first_stage = local_address(stages);
   const int count = DIVIDE_UP((int)(depths.end - depths.first), TILE_K);
@@ -71,7 +85,11 @@ INLINE void multiply_tile(Sums *sums, local void *stages, Product p, Tile tile, 
       request_stage(first_stage, number, p, tile, depths);
     }
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  Feed b = feed_of(b_layout(), p.b, tile.col, depths);
+  UNROLL for (int number = 0; number < STAGES - 1; number++) {
+    copy_b(stage_of(first_stage, number), &b);
+  }
+  BARRIER_AFTER_COPIES_BUT(STAGES - 2);
 
   pin(sums);
   DO_NOT_UNROLL for (int number = 0; number < count; number++) {
@@ -79,11 +97,13 @@ INLINE void multiply_tile(Sums *sums, local void *stages, Product p, Tile tile, 
     start_batch(sums, stage_of(first_stage, number));
     // Once all warps are done with the stage before, it is free for the furthest depths.
     AWAIT_BATCHES_BUT(1);
-    barrier(CLK_LOCAL_MEM_FENCE);
+    BARRIER_AFTER_COPIES_BUT(STAGES - 3);
     const int furthest = number + STAGES - 1;
     if (ITEM == 0 && furthest < count) request_stage(first_stage, furthest, p, tile, depths);
     warp_barrier();
+    copy_b(stage_of(first_stage, furthest), &b);
   }
   AWAIT_BATCHES_BUT(0);
   pin(sums);
+  if (!ENGINE_BRINGS_B) AWAIT_STAGES_BUT(0);
 }

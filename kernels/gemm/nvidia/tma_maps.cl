@@ -1,4 +1,4 @@
-// Describes both operands to Hopper's copy engine, which then brings them in squares of SIDE
+// Describes both operands to Hopper's copy engine, which can then bring them in squares of SIDE
 // halves. A CUDA program has the host do this, but an OpenCL host does not know the addresses.
 
 #define MAP_BYTES 128

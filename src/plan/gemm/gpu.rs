@@ -1,5 +1,7 @@
 //! GEMM on a GPU: estimates the time of every kernel that could do it, and takes the fastest.
 
+use std::cell::LazyCell;
+
 use super::tiles::Tiling;
 use super::{Problem, nvidia, tiled};
 use crate::error::Result;
@@ -14,7 +16,7 @@ static DIRECT: Source = source!("gemm_direct": "gemm/product.cl", "gemm/direct.c
 const LAUNCH_SECONDS: f64 = 5e-6;
 /// What the direct kernel takes for a depth while it waits for memory, and when it is busy.
 const DIRECT_SECONDS_PER_DEPTH: f64 = 40e-9;
-const DIRECT_MULTIPLY_ADDS_PER_SECOND: f64 = 12e9;
+const DIRECT_MULTIPLY_ADDS_PER_SECOND: f64 = 9e9;
 /// Small work-groups spread a small problem over many compute units.
 const DIRECT_GROUP_SIZE: usize = 64;
 /// A class's tile was measured on sizes that it suits. It gets rivals where it would cover more
@@ -25,7 +27,7 @@ const MOST_PADDING: f64 = 1.5;
 enum Candidate {
     Direct { seconds: f64 },
     Tiled(TileShape, Tiling),
-    Nvidia(nvidia::Choice),
+    Nvidia(nvidia::Shape, Tiling),
 }
 
 pub(super) fn plan(plan: &mut Plan, problem: &Problem) -> Result<()> {
@@ -40,14 +42,15 @@ pub(super) fn plan(plan: &mut Plan, problem: &Problem) -> Result<()> {
         Candidate::Tiled(shape, tiling) => {
             tiling.launch(plan, problem, tiled::kernel(plan, problem, shape))
         }
-        Candidate::Nvidia(choice) => choice.launch(plan, problem),
+        Candidate::Nvidia(shape, tiling) => nvidia::launch(plan, problem, &shape, tiling),
     }
 }
 
 fn choose(plan: &Plan, problem: &Problem) -> Candidate {
-    let rules = rules(plan, problem);
+    let rules = LazyCell::new(|| rules(plan, problem));
     // Tiles for just these sizes were chosen by measuring, which counts for more than an estimate.
-    let direct = direct(plan, problem).filter(|_| !rules.iter().any(is_for_named_sizes));
+    let is_measured = plan.profile.tuning.is_particular() && rules.iter().any(is_for_named_sizes);
+    let direct = direct(plan, problem).filter(|_| !is_measured);
     let forced = plan.profile.forced_gemm_variant;
     if let (Some(direct), None) =
         (direct.filter(|direct| direct.seconds() < LAUNCH_SECONDS), forced)
@@ -57,15 +60,21 @@ fn choose(plan: &Plan, problem: &Problem) -> Candidate {
     let chosen = rules.iter().flat_map(|x| &x.choice).map(|x| TileShape::chosen(x, plan.precision));
     let last_resort =
         rules.is_empty().then(|| TileShape::last_resort(plan.profile.group_size, plan.precision));
-    let tiled = chosen.chain(last_resort).map(|shape| {
-        Candidate::Tiled(shape, Tiling::best(plan, problem, tiled::cost(plan, problem, shape)))
-    });
-    let nvidia = nvidia::choices(plan, problem).map(Candidate::Nvidia);
+    let whole = |cost| Tiling::whole(plan, problem, cost);
+    let tiled = chosen
+        .chain(last_resort)
+        .map(|shape| Candidate::Tiled(shape, whole(tiled::cost(plan, problem, shape))));
+    let nvidia = nvidia::shapes_for(plan, problem)
+        .map(|shape| Candidate::Nvidia(shape, whole(nvidia::cost(plan, problem, &shape))));
     let candidates: Vec<Candidate> = tiled.chain(direct).chain(nvidia).collect();
-    let fastest = candidates.iter().min_by(|x, y| x.seconds().total_cmp(&y.seconds()));
-    forced.map_or(*fastest.expect("some tile shape always fits"), |number| {
-        candidates[number % candidates.len()]
-    })
+    if let Some(number) = forced {
+        return candidates[number % candidates.len()].sliced_to_beat(plan, problem, f64::MAX);
+    }
+    let faster = |x: Candidate, y: Candidate| if y.seconds() < x.seconds() { y } else { x };
+    let unsliced = candidates.iter().copied().reduce(faster).expect("some tile shape always fits");
+    candidates
+        .iter()
+        .fold(unsliced, |best, x| faster(best, x.sliced_to_beat(plan, problem, best.seconds())))
 }
 
 fn rules(plan: &Plan, problem: &Problem) -> Vec<Rule> {
@@ -102,7 +111,14 @@ impl Candidate {
         match self {
             Self::Direct { seconds } => *seconds,
             Self::Tiled(_, tiling) => tiling.seconds,
-            Self::Nvidia(choice) => choice.seconds,
+            Self::Nvidia(shape, tiling) => shape.seconds_before() + tiling.seconds,
         }
+    }
+
+    fn sliced_to_beat(mut self, plan: &Plan, problem: &Problem, to_beat: f64) -> Self {
+        if let Self::Tiled(_, tiling) | Self::Nvidia(_, tiling) = &mut self {
+            *tiling = tiling.sliced_to_beat(plan, problem, to_beat);
+        }
+        self
     }
 }

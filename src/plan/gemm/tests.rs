@@ -60,6 +60,14 @@ fn a_long_depth_is_sliced_over_the_whole_gpu() {
 }
 
 #[test]
+fn only_the_tiles_that_would_leave_compute_units_idle_are_sliced() {
+    // 153 tiles of 128 by 64: one whole for each unit, and the other 21 in six slices each.
+    assert_eq!(on_gpu([1088; 3]).launches[0].groups, 132 + 21 * 6);
+    // 512 tiles: the three that each unit holds at once, and the other 116 in three slices each.
+    assert_eq!(on_gpu([2048; 3]).launches[0].groups, 3 * 132 + 116 * 3);
+}
+
+#[test]
 fn a_skinny_product_gets_a_skinny_tile() {
     assert_eq!(define(&on_gpu([11_008, 12, 4096]).launches[0], "TILE_N"), 16);
     assert_eq!(define(&on_gpu([12, 11_008, 4096]).launches[0], "TILE_M"), 16);
@@ -107,7 +115,9 @@ fn vector_loads_need_aligned_operands() {
 
 #[test]
 fn tiles_keep_within_the_limits_of_small_gpus() {
-    for (max_group_size, local_memory_bytes) in [(1, 1 << 10), (64, 8 << 10), (256, 32 << 10)] {
+    for (max_group_size, local_memory_bytes) in
+        [(1, 1 << 10), (64, 1 << 10), (64, 8 << 10), (256, 32 << 10)]
+    {
         let facts = Facts { max_group_size, local_memory_bytes, ..Profile::test_gpu().facts };
         for &precision in Precision::ALL {
             let profile = Profile::new(
@@ -117,13 +127,12 @@ fn tiles_keep_within_the_limits_of_small_gpus() {
             );
             let plan = planned(profile, precision, product([2048; 3]));
             let launch = &plan.launches[0];
-            let [rows, cols, depths, run] =
-                ["TILE_M", "TILE_N", "TILE_K", "RUN"].map(|name| define(launch, name));
+            let [rows, cols, depths, item_cols, run] =
+                ["TILE_M", "TILE_N", "TILE_K", "ITEM_N", "RUN"].map(|name| define(launch, name));
+            let (stages, sheet) =
+                (2 * depths * (rows + cols + 2 * run), cols / item_cols * (rows + run));
             assert!(launch.kernel.group_size <= max_group_size);
-            assert!(
-                2 * depths * (rows + cols + 2 * run) * precision.value_bytes()
-                    <= local_memory_bytes
-            );
+            assert!(stages.max(sheet) * precision.value_bytes() <= local_memory_bytes);
         }
     }
 }

@@ -1,7 +1,8 @@
 //! How a GPU's work-groups share C: in whole tiles, and then in slices of the depth for the tiles
 //! that would leave compute units idle. `kernels/gemm/tiles.cl` is the other half.
 
-use super::Problem;
+use super::nvidia::MAP_BYTES;
+use super::{Problem, lines_are_rows};
 use crate::error::{Error, Result};
 use crate::plan::kernel::source;
 use crate::plan::{Kernel, Plan, Source};
@@ -14,31 +15,32 @@ const MAX_TILES: usize = i32::MAX as usize;
 /// Partial sums are a small part of the scratch cap, and stay in a large GPU's cache.
 const MAX_PARTIAL_BYTES: usize = 32 << 20;
 /// What slicing costs before it gains anything: a second launch.
-const SLICING_SECONDS: f64 = 7e-6;
+const SLICING_SECONDS: f64 = 6e-6;
 /// How fast one compute unit writes partial sums and reads them back.
 const PARTIAL_BYTES_PER_SECOND: f64 = 8e9;
 
 /// What the choice of slices needs to know of a kernel.
 #[derive(Clone, Copy, Debug)]
 pub struct TileCost {
-    pub rows: usize,
-    pub cols: usize,
-    pub depth_step: usize,
+    /// The rows, columns and depths that a work-group takes at a time.
+    pub tile: [usize; 3],
     /// The work-groups that a compute unit holds at once.
     pub resident: usize,
-    /// For one depth of one tile, on a compute unit that is full.
-    pub seconds_per_depth: f64,
-    /// For one depth of one tile that has the compute unit to itself, and waits for memory.
-    pub lone_seconds_per_depth: f64,
+    /// In reals, on a compute unit that is full.
+    pub multiply_adds_per_ns: f64,
+    /// How much longer a work-group takes alone than its share of a full compute unit.
+    pub lone_slowdown: f64,
     /// To start and store a tile, counted in depths.
     pub overhead_depths: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Tiling {
-    tile: TileCost,
+    cost: TileCost,
     down: usize,
     across: usize,
+    /// The tiles that have any work.
+    busy: usize,
     whole: usize,
     sliced: usize,
     slices: usize,
@@ -47,64 +49,102 @@ pub struct Tiling {
     pub seconds: f64,
 }
 
+/// Tells a kernel its tile, and which way its operands lie.
+pub(super) fn with_tile(kernel: Kernel, problem: &Problem, tile: [usize; 3]) -> Kernel {
+    kernel
+        .define("TILE_M", tile[0])
+        .define("TILE_N", tile[1])
+        .define("TILE_K", tile[2])
+        .define("A_LINES_ARE_ROWS", lines_are_rows(&problem.a))
+        .define("B_LINES_ARE_ROWS", lines_are_rows(&problem.b))
+}
+
 impl TileCost {
+    /// For one depth of one tile, on a compute unit that is full.
+    fn seconds_per_depth(&self, plan: &Plan) -> f64 {
+        let multiply_adds = self.tile[0] * self.tile[1] * plan.precision.parts().pow(2);
+        multiply_adds as f64 / (self.multiply_adds_per_ns * 1e9)
+    }
+
+    /// The work-groups that the GPU holds at once.
+    fn capacity(&self, plan: &Plan) -> usize {
+        plan.profile.facts.compute_units * self.resident
+    }
+
+    /// Whether these tasks end in a second round. That may be dealt out unevenly: the work-groups
+    /// of a compute unit can end together, and the first units to be free then fill up again.
+    fn risks_uneven_round(&self, plan: &Plan, tasks: usize) -> bool {
+        (self.capacity(plan)..2 * self.capacity(plan)).contains(&tasks)
+    }
+
     /// The time until the busiest compute unit has done its share of `tasks`.
-    fn seconds(&self, tasks: usize, depth: usize, units: usize) -> f64 {
-        let share = tasks.div_ceil(units);
-        let round = |groups: usize| match groups {
+    fn seconds(&self, plan: &Plan, tasks: usize, depth: usize) -> f64 {
+        let share = tasks.div_ceil(plan.profile.facts.compute_units);
+        // A last round that does not fill the unit hides only a part of the waiting.
+        let unhidden = match share % self.resident {
             0 => 0.0,
-            _ => {
-                // Between a lone work-group's time and a full unit's.
-                let waiting = (self.lone_seconds_per_depth - self.seconds_per_depth).max(0.0);
-                let unhidden = (self.resident - groups) as f64 / (self.resident - 1).max(1) as f64;
-                groups as f64 * self.seconds_per_depth + waiting * unhidden
-            }
+            groups => (self.resident - groups) as f64 / (self.resident - 1) as f64,
         };
-        let per_depth =
-            (share / self.resident) as f64 * round(self.resident) + round(share % self.resident);
-        per_depth * (depth.next_multiple_of(self.depth_step) + self.overhead_depths) as f64
+        let tiles = share as f64 + (self.lone_slowdown - 1.0).max(0.0) * unhidden;
+        let depths = depth.next_multiple_of(self.tile[2]) + self.overhead_depths;
+        tiles * depths as f64 * self.seconds_per_depth(plan)
     }
 }
 
 impl Tiling {
-    /// The fastest way to do `problem` in tiles of this kind.
-    pub(super) fn best(plan: &Plan, problem: &Problem, tile: TileCost) -> Self {
-        let (units, depth) = (plan.profile.facts.compute_units, problem.depth());
-        let (down, across) =
-            (problem.c.rows.div_ceil(tile.rows), problem.c.cols.div_ceil(tile.cols));
-        let tiles = (down * across).saturating_mul(problem.count);
+    /// `problem` in whole tiles of this kind.
+    pub(super) fn whole(plan: &Plan, problem: &Problem, cost: TileCost) -> Self {
+        let [rows, cols, _] = cost.tile;
+        let (down, across) = (problem.c.rows.div_ceil(rows), problem.c.cols.div_ceil(cols));
+        let whole = (down * across).saturating_mul(problem.count);
         // The tiles outside a triangle end at once.
-        let busy_tiles = if problem.c.is_dense() { tiles } else { (tiles + down.max(across)) / 2 };
-        let seconds = tile.seconds(busy_tiles, depth, units);
-        let mut best = Self {
-            tile,
-            down,
-            across,
-            whole: tiles,
-            sliced: 0,
-            slices: 0,
-            slice_depth: 0,
-            seconds,
-        };
-
-        let round = units * tile.resident;
-        let (whole, sliced) = (tiles / round * round, tiles % round);
-        if sliced == 0 || seconds < SLICING_SECONDS || (whole > 0 && busy_tiles < tiles) {
-            return best;
+        let busy = if problem.c.is_dense() { whole } else { (whole + down.max(across)) / 2 };
+        let mut seconds = cost.seconds(plan, busy, problem.depth());
+        if cost.risks_uneven_round(plan, busy) {
+            let at_worst = busy.next_multiple_of(cost.capacity(plan));
+            seconds = seconds.midpoint(cost.seconds(plan, at_worst, problem.depth()));
         }
-        let slice_bytes = sliced * tile.rows * tile.cols * plan.precision.value_bytes();
-        let most_slices = MAX_PARTIAL_BYTES.min(plan.scratch_left()) / slice_bytes;
+        Self { cost, down, across, busy, whole, sliced: 0, slices: 0, slice_depth: 0, seconds }
+    }
+
+    /// Slices the last tiles of a whole tiling if that is faster. The search ends where it cannot
+    /// come in under `to_beat`.
+    pub(super) fn sliced_to_beat(self, plan: &Plan, problem: &Problem, to_beat: f64) -> Self {
+        let Self { cost, busy, whole: tiles, .. } = self;
+        let (units, depth) = (plan.profile.facts.compute_units, problem.depth());
+        let capacity = cost.capacity(plan);
+        let sliced = tiles % if cost.risks_uneven_round(plan, tiles) { capacity } else { units };
+        let whole = tiles - sliced;
+        if sliced == 0 || (whole > 0 && busy < tiles) {
+            return self;
+        }
+        let [rows, cols, depth_step] = cost.tile;
+        let slice_bytes = sliced * rows * cols * plan.precision.value_bytes();
+        let scratch = plan.scratch_left().saturating_sub(2 * MAP_BYTES);
+        let mut most_slices = MAX_PARTIAL_BYTES.min(scratch) / slice_bytes;
+        // Were the GPU filled at once, a unit could be dealt nothing but whole tiles.
+        if (1..capacity).contains(&whole) {
+            most_slices = most_slices.min((capacity - whole - 1) / sliced);
+        }
+        let seconds_per_slice = slice_bytes as f64 / (PARTIAL_BYTES_PER_SECOND * units as f64);
+        let evenly_shared =
+            busy as f64 * depth as f64 * cost.seconds_per_depth(plan) / units as f64;
         // The best counts are those that just fill each compute unit some number of times.
-        let counts = (1..=3 * tile.resident).map(|share| (share * units / sliced).min(most_slices));
+        let counts = (1..=3 * cost.resident).map(|share| (share * units / sliced).min(most_slices));
+        let mut best = self;
         for count in counts.filter(|&count| count > 1) {
-            let slice_depth = depth.div_ceil(count).next_multiple_of(tile.depth_step);
+            let slice_depth = depth.div_ceil(count).next_multiple_of(depth_step);
             let slices = depth.div_ceil(slice_depth);
-            let seconds = tile.seconds(whole, depth, units)
-                + tile.seconds(sliced.min(busy_tiles) * slices, slice_depth, units)
-                + SLICING_SECONDS
-                + (slices * slice_bytes) as f64 / (PARTIAL_BYTES_PER_SECOND * units as f64);
+            let summing = SLICING_SECONDS + slices as f64 * seconds_per_slice;
+            // Trying every count would take longer than a small product does.
+            if evenly_shared + summing >= best.seconds.min(to_beat) {
+                break;
+            }
+            let seconds = cost.seconds(plan, whole, depth)
+                + cost.seconds(plan, sliced.min(busy) * slices, slice_depth)
+                + summing;
             if seconds < best.seconds {
-                best = Self { whole, sliced, slices, slice_depth, seconds, ..best };
+                best = Self { whole, sliced, slices, slice_depth, seconds, ..self };
             }
         }
         best
@@ -112,20 +152,21 @@ impl Tiling {
 
     /// Launches `kernel`, which takes `PRODUCT, TILING, SCRATCH(partials)`, and what must follow it.
     pub(super) fn launch(&self, plan: &mut Plan, problem: &Problem, kernel: Kernel) -> Result<()> {
-        let &Self { tile, down, across, whole, sliced, slices, slice_depth, .. } = self;
+        let &Self { cost, down, across, whole, sliced, slices, slice_depth, .. } = self;
+        let [rows, cols, _] = cost.tile;
         let tasks = whole.saturating_add(sliced * slices);
         if tasks > MAX_TILES {
             return Err(Error::InvalidDimension(format!(
                 "the call has {tasks} tiles of C, and may have {MAX_TILES}"
             )));
         }
-        let view = [down, across, whole, sliced, slices, slice_depth, tile.rows, tile.cols];
+        let view = [down, across, whole, sliced, slices, slice_depth, rows, cols];
         if sliced == 0 {
             // C stands in for the scratch that is not needed.
             plan.launch(kernel, tasks, &[problem, &view, &problem.c.memory, &0]);
             return Ok(());
         }
-        let elements = sliced * tile.rows * tile.cols;
+        let elements = sliced * rows * cols;
         plan.with_scratch(slices * elements * plan.precision.value_bytes(), |plan, partials| {
             plan.launch(kernel, tasks, &[problem, &view, &partials]);
             let sum = plan.kernel(&SUM_SLICES);

@@ -94,12 +94,12 @@ impl Tuning {
         fits: impl Fn(&Choice) -> bool,
     ) -> Vec<Rule> {
         let narrowest = |rules: &[Rule]| {
-            let usable = rules
-                .iter()
-                .filter(|rule| rule.subject == subject && rule.choice.as_ref().is_none_or(&fits));
-            let near = usable.clone().filter_map(|x| Some((x.scope, x.scope.distance(sizes)?)));
+            let is_usable = |x: &&Rule| x.subject == subject && x.choice.as_ref().is_none_or(&fits);
+            let mut usable: Vec<Rule> = rules.iter().filter(is_usable).copied().collect();
+            let near = usable.iter().filter_map(|x| Some((x.scope, x.scope.distance(sizes)?)));
             let (scope, _) = near.min_by(|(_, x), (_, y)| x.total_cmp(y))?;
-            Some(usable.filter(|rule| rule.scope == scope).copied().collect::<Vec<_>>())
+            usable.retain(|rule| rule.scope == scope);
+            Some(usable)
         };
         let has_choices = |rules: &Vec<Rule>| rules.iter().all(|rule| rule.choice.is_some());
         let Files { users, built_in } = &*self.files;

@@ -145,7 +145,8 @@ fn overrides_come_before_files_and_a_device_before_all_devices() {
     assert_eq!(tile_m(&tuning.trying(Some(rule(&tiles("", 32)))), [1; 4]), [32]);
     assert!(tuning.is_particular());
     tuning.distrust();
-    assert_eq!(tile_m(&tuning, [1; 4]), [128, 128, 64, 32, 128, 32, 128, 16]);
+    assert_eq!(tile_m(&tuning, [1; 4]), tile_m(&Tuning::new("Acme", 0, vec![]), [1; 4]));
+    assert!(!tile_m(&tuning, [1; 4]).is_empty());
 }
 
 #[test]

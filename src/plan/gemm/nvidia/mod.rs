@@ -4,10 +4,11 @@ mod shapes;
 #[cfg(test)]
 mod tests;
 
-use shapes::{Method, Shape, shapes};
+pub(super) use shapes::Shape;
+use shapes::{Method, shapes};
 
-use super::tiles::{TileCost, Tiling};
-use super::{Problem, line_length, line_step, lines_are_rows};
+use super::tiles::{TileCost, Tiling, with_tile};
+use super::{Problem, line_length, line_step};
 use crate::error::Result;
 use crate::plan::kernel::source;
 use crate::plan::{Kernel, Plan, Source};
@@ -36,8 +37,8 @@ static WGMMA_SPLIT: Source = source!("nvidia_wgmma_split":
 
 static TMA_HALF: Source = source!("nvidia_tma_half":
     "gemm/product.cl", "gemm/tiles.cl", "gemm/nvidia/stage.cl", "gemm/nvidia/sums.cl",
-    "gemm/nvidia/sm_90a.cl", "gemm/nvidia/wgmma.cl", "gemm/nvidia/tma_half.cl",
-    "gemm/nvidia/frame.cl");
+    "gemm/nvidia/feed.cl", "gemm/nvidia/copy.cl", "gemm/nvidia/sm_90a.cl", "gemm/nvidia/wgmma.cl",
+    "gemm/nvidia/tma_half.cl", "gemm/nvidia/frame.cl");
 
 static TMA_MAPS: Source =
     source!("nvidia_tma_maps": "gemm/nvidia/sm_90a.cl", "gemm/nvidia/tma_maps.cl");
@@ -45,55 +46,40 @@ static TMA_MAPS: Source =
 /// The most that one copy moves, and the alignment that the copy engine needs.
 const WIDEST_RUN_BYTES: usize = 16;
 /// As in `kernels/gemm/nvidia/tma_maps.cl`.
-const MAP_BYTES: usize = 128;
-/// The launch that makes the maps.
-const MAPS_SECONDS: f64 = 4e-6;
+pub(super) const MAP_BYTES: usize = 128;
 /// Kernels hold sizes and steps in 32 bits, with room to spare.
 const LARGEST_SIZE: usize = 1 << 27;
 /// A shorter sum in ordinary arithmetic has so small an error that the split one cannot match it.
 const SHORTEST_SPLIT_DEPTH: usize = 512;
 
-/// One way to do a problem on tensor cores.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Choice {
-    shape: Shape,
-    cost: TileCost,
-    pub seconds: f64,
-}
-
-pub(super) fn choices(plan: &Plan, problem: &Problem) -> impl Iterator<Item = Choice> {
+pub(super) fn shapes_for(plan: &Plan, problem: &Problem) -> impl Iterator<Item = Shape> {
     let capability = plan.profile.facts.nvidia_capability.into_iter();
     let shapes = capability.flat_map(|capability| shapes(capability, plan.precision));
-    shapes.filter(|shape| can_do(plan, problem, shape)).map(|shape| {
-        let cost = cost(plan, problem, &shape);
-        let before = if shape.method == Method::TmaHalf { MAPS_SECONDS } else { 0.0 };
-        Choice { shape, cost, seconds: before + Tiling::best(plan, problem, cost).seconds }
-    })
+    shapes.filter(|shape| can_do(plan, problem, shape))
 }
 
-impl Choice {
-    pub(super) fn launch(&self, plan: &mut Plan, problem: &Problem) -> Result<()> {
-        let kernel = kernel(plan, problem, &self.shape);
-        let multiply = |plan: &mut Plan, problem: &Problem| {
-            Tiling::best(plan, problem, self.cost).launch(plan, problem, kernel)
-        };
-        if self.shape.method != Method::TmaHalf {
-            return multiply(plan, problem);
-        }
-        plan.with_scratch(2 * MAP_BYTES, |plan, maps| {
-            let Problem { a, b, .. } = *problem;
-            let describe =
-                plan.kernel(&TMA_MAPS).with_group_size(2).define("SIDE", self.shape.tile[2]);
-            plan.launch(describe, 1, &[&a, &b, &maps]);
-            let mapped = |operand, byte_offset| Matrix {
-                memory: Memory::Scratch,
-                offset: (maps.byte_offset + byte_offset) / plan.precision.element_bytes(),
-                ..operand
-            };
-            let (a, b) = (mapped(a, 0), mapped(b, MAP_BYTES));
-            multiply(plan, &Problem { a, b, ..*problem })
-        })
+pub(super) fn launch(
+    plan: &mut Plan,
+    problem: &Problem,
+    shape: &Shape,
+    tiling: Tiling,
+) -> Result<()> {
+    let kernel = kernel(plan, problem, shape);
+    if shape.method != Method::TmaHalf {
+        return tiling.launch(plan, problem, kernel);
     }
+    plan.with_scratch(2 * MAP_BYTES, |plan, maps| {
+        let Problem { a, b, .. } = *problem;
+        let describe = plan.kernel(&TMA_MAPS).with_group_size(2).define("SIDE", shape.tile[2]);
+        plan.launch(describe, 1, &[&a, &b, &maps]);
+        let mapped = |operand, byte_offset| Matrix {
+            memory: Memory::Scratch,
+            offset: (maps.byte_offset + byte_offset) / plan.precision.element_bytes(),
+            ..operand
+        };
+        let b = if straddles_sectors(plan, problem, shape) { b } else { mapped(b, MAP_BYTES) };
+        tiling.launch(plan, &Problem { a: mapped(a, 0), b, ..*problem }, kernel)
+    })
 }
 
 fn can_do(plan: &Plan, problem: &Problem, shape: &Shape) -> bool {
@@ -119,27 +105,23 @@ fn can_do(plan: &Plan, problem: &Problem, shape: &Shape) -> bool {
         && shape.group_size() <= plan.profile.group_size
 }
 
-fn cost(plan: &Plan, problem: &Problem, shape: &Shape) -> TileCost {
+pub(super) fn cost(plan: &Plan, problem: &Problem, shape: &Shape) -> TileCost {
     use Method::*;
     // Narrow copies are slow, and so are wide ones that straddle the cache's sectors of 32 bytes.
     let share_of_speed = match (shape.method, line_alignment(plan, problem)) {
         (MmaHalf | WgmmaHalf, 2) => 0.27,
         (MmaHalf | WgmmaHalf, 4) => 0.45,
         (MmaHalf | WgmmaHalf, 8 | 16) => 0.6,
+        (TmaHalf, 16) => 0.85,
         (MmaDouble, 8) => 0.9,
         (WgmmaSplit, 4 | 8) => 0.8,
         _ => 1.0,
     };
-    let [rows, cols, depth_step] = shape.tile;
-    let multiply_adds = (rows * cols * plan.precision.parts().pow(2)) as f64;
-    let seconds_per_depth = multiply_adds / (share_of_speed * shape.multiply_adds_per_ns * 1e9);
     TileCost {
-        rows,
-        cols,
-        depth_step,
+        tile: shape.tile,
         resident: shape.resident,
-        seconds_per_depth,
-        lone_seconds_per_depth: seconds_per_depth * shape.lone_slowdown,
+        multiply_adds_per_ns: share_of_speed * shape.multiply_adds_per_ns,
+        lone_slowdown: shape.lone_slowdown,
         overhead_depths: shape.overhead_depths(),
     }
 }
@@ -149,7 +131,7 @@ fn kernel(plan: &Plan, problem: &Problem, shape: &Shape) -> Kernel {
     let kernel = match shape.method {
         Method::MmaHalf => plan.kernel(&MMA_HALF).define("RUN", run),
         Method::WgmmaHalf => plan.kernel(&WGMMA_HALF).define("RUN", run),
-        Method::TmaHalf => plan.kernel(&TMA_HALF),
+        Method::TmaHalf => plan.kernel(&TMA_HALF).define("RUN", run),
         Method::MmaDouble => {
             let is_ampere = plan.profile.facts.nvidia_capability == Some(80);
             plan.kernel(&MMA_DOUBLE).define("RUN", run).define("IS_AMPERE", is_ampere)
@@ -158,16 +140,12 @@ fn kernel(plan: &Plan, problem: &Problem, shape: &Shape) -> Kernel {
             plan.kernel(&WGMMA_SPLIT).define("RUN", 4usize).define("ALIGNED", problem.is_aligned(4))
         }
     };
-    kernel
+    with_tile(kernel, problem, shape.tile)
         .with_group_size(shape.group_size())
-        .define("TILE_M", shape.tile[0])
-        .define("TILE_N", shape.tile[1])
-        .define("TILE_K", shape.tile[2])
         .define("WARP_M", shape.warp[0])
         .define("WARP_N", shape.warp[1])
         .define("STAGES", shape.stages)
-        .define("A_LINES_ARE_ROWS", lines_are_rows(&problem.a))
-        .define("B_LINES_ARE_ROWS", lines_are_rows(&problem.b))
+        .define("STRADDLES_SECTORS", straddles_sectors(plan, problem, shape))
 }
 
 /// In bytes, up to 32, the power of two on which all lines of A and B start. They may end anywhere.
@@ -175,6 +153,11 @@ fn line_alignment(plan: &Plan, problem: &Problem) -> usize {
     let Problem { a, b, offset_bits: [a_bits, b_bits, _], .. } = problem;
     let starts = a.offset | a_bits | line_step(a) | b.offset | b_bits | line_step(b);
     (plan.precision.element_bytes() << (starts | 32).trailing_zeros()).min(32)
+}
+
+/// Whether the copy engine meets lines that start inside a sector of the cache, which has 32 bytes.
+fn straddles_sectors(plan: &Plan, problem: &Problem, shape: &Shape) -> bool {
+    shape.method == Method::TmaHalf && line_alignment(plan, problem) == WIDEST_RUN_BYTES
 }
 
 fn lines_overlap(operand: &Matrix) -> bool {

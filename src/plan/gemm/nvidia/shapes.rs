@@ -103,6 +103,11 @@ impl Shape {
         }
     }
 
+    /// For the launch that describes the operands to the copy engine.
+    pub fn seconds_before(&self) -> f64 {
+        if self.method == TmaHalf { 4e-6 } else { 0.0 }
+    }
+
     fn staged_bytes(&self, precision: Precision) -> usize {
         let [rows, cols, depths] = self.tile;
         self.stages * (rows + cols) * depths * precision.element_bytes()

@@ -69,6 +69,16 @@ fn copies_are_no_wider_than_the_alignment() {
 }
 
 #[test]
+fn the_copy_engine_leaves_b_to_the_work_items_where_lines_straddle_sectors() {
+    for (offset, straddles) in [(16, 0), (8, 1)] {
+        let plan = large_plan(gpu(90, Settings::default()), Half, offset);
+        let kernel = &plan.launches[1].kernel;
+        assert_eq!(kernel.source.name, "nvidia_tma_half");
+        assert!(kernel.defines.contains(&("STRADDLES_SECTORS", straddles)), "offset {offset}");
+    }
+}
+
+#[test]
 fn kernels_are_given_up_in_two_steps() {
     let mut profile = gpu(90, Settings::default());
     for next in ["nvidia_wgmma_half", "gemm_tiled"] {
@@ -87,7 +97,7 @@ fn clang_compiles_every_kind_of_kernel() {
     let mut kernels = HashSet::new();
     for (capability, sgemm) in [(80, Sgemm::Fp32), (90, Sgemm::Fp32), (90, Sgemm::Split)] {
         for ((precision, narrow_inputs), offset) in
-            types.iter().chain(&narrow).flat_map(|&x| [(x, 0), (x, 1)])
+            types.iter().chain(&narrow).flat_map(|&x| [(x, 0), (x, 1), (x, 8)])
         {
             let mut plan =
                 Plan::new(gpu(capability, Settings { sgemm, ..Settings::default() }), precision);

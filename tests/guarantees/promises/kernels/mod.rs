@@ -43,17 +43,31 @@ fn the_most_lopsided_tiles_are_clean() {
     let rules = "format = 1
         sgemm 9x260x12: tile_m=4 tile_n=256 tile_k=4 item_m=2 item_n=2
         sgemm 260x9x12: tile_m=256 tile_n=4 tile_k=8 item_m=16 item_n=4
-        sgemm 20x12x132: tile_m=16 tile_n=8 tile_k=64 item_m=16 item_n=8";
+        sgemm 20x12x132: tile_m=16 tile_n=8 tile_k=64 item_m=16 item_n=8
+        sgemm 68x36x12: tile_m=64 tile_n=32 tile_k=4 item_m=8 item_n=2";
     std::fs::write(simulator.folder().join("corners.txt"), rules).unwrap();
-    let sizes =
-        [[8, 260, 12], [7, 259, 11], [260, 8, 12], [259, 7, 11], [20, 12, 132], [19, 11, 131]];
+    let aligned = [[8, 260, 12], [260, 8, 12], [20, 12, 132], [68, 36, 12]];
+    let sizes = aligned.into_iter().flat_map(|sizes| [sizes, sizes.map(|size| size - 1)]);
     let in_layouts = |sizes| {
         [[false, true], [true, false]].map(|adjoints| {
             Product { adjoints, ..Product::plain(Precision::Single, sizes) }.to_string()
         })
     };
     let tuned = simulator.env("OXBLAST_TUNING_DIR", simulator.folder());
-    let found = reports_on(&tuned, sizes.map(in_layouts).as_flattened());
+    let found = reports_on(&tuned, &sizes.flat_map(in_layouts).collect::<Vec<_>>());
+    assert!(found.is_empty(), "\n{found}");
+}
+
+/// Seeded cases are too short to be cut into slices.
+#[test]
+#[ignore = "needs Oclgrind; .ci/run runs it"]
+fn sliced_gemvs_are_clean() {
+    let simulator = simulator("gpu").env(POSE, "gpu").env("OCLGRIND_COMPUTE_UNITS", "8");
+    let trials = [false, true].map(|is_adjoint| {
+        let plain = Product::plain(Precision::Single, [3, 1, 24_001]);
+        Product { adjoints: [is_adjoint, false], ..plain }.to_string()
+    });
+    let found = reports_on(&simulator, &trials);
     assert!(found.is_empty(), "\n{found}");
 }
 
