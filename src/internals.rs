@@ -1,4 +1,4 @@
-//! What the `oxblast` command needs beyond the API. It may change in any release.
+//! What the `oxblast` command and the host BLAS need beyond the API. It may change in any release.
 
 use opencl3::device::Device;
 
@@ -10,7 +10,7 @@ pub use crate::profile::Profile;
 pub use crate::profile::tuning::{
     Choice, Class, Kind, Problem, Rule, Scope, Subject, Work, folder,
 };
-pub use crate::settings::{Family, Settings};
+pub use crate::settings::{Family, Settings, switch, text as setting};
 pub use crate::tune::{Case, Observer, Outcome, Rejection, Request, Sample};
 use crate::types::Precision;
 use crate::view::Memory;

@@ -107,7 +107,7 @@ fn folder(switch_name: &str, place: &str, usual: fn() -> Option<PathBuf>) -> Opt
 }
 
 /// A variable's value without the space around it. An empty one counts as unset.
-fn text(name: &str) -> Option<String> {
+pub fn text(name: &str) -> Option<String> {
     let value = env::var_os(name)?.to_string_lossy().trim().to_owned();
     (!value.is_empty()).then_some(value)
 }

@@ -12,7 +12,7 @@ const CASES: u64 = 64;
 fn openblas_meets_the_same_references() {
     let openblas = match Cblas::load(Path::new("libopenblas.so.0")) {
         Ok(openblas) => openblas,
-        Err(failure) => return settings::report_skip(&format!("OpenBLAS: {failure}")),
+        Err(failure) => return settings::report_missing(&format!("OpenBLAS: {failure}")),
     };
     let mut failures = Vec::new();
     for function in functions().filter(|&function| Cblas::has(function)) {

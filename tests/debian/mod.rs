@@ -1,8 +1,9 @@
 //! Finds Debian's CLBlast (`libclblast-dev`), the reference for our interface, and runs tools.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use oxblast_verify::settings::report_missing;
 
 /// `path` under `/usr`, if CLBlast is installed there. Otherwise it says that the test is skipped.
 pub fn installed(path: &str) -> Option<PathBuf> {
@@ -10,9 +11,7 @@ pub fn installed(path: &str) -> Option<PathBuf> {
     if path.exists() && !Path::new("/usr/include/oxblast.h").exists() {
         return Some(path);
     }
-    assert!(std::env::var_os("CI").is_none(), "CI must install libclblast-dev");
-    // Past the test harness, which would hide what `eprintln!` says in a test that passes.
-    let _ = writeln!(std::io::stderr(), "SKIPPED: there is no {} of CLBlast's", path.display());
+    report_missing(&format!("a test that needs CLBlast's {}", path.display()));
     None
 }
 

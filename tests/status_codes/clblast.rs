@@ -49,7 +49,7 @@ fn compare(is_selected: impl Fn(&str) -> bool) {
     let queue = TARGET.queue(Order::InOrder).unwrap();
     let clblast = match Library::load_peer(Path::new("libclblast.so.1")) {
         Ok(clblast) => clblast,
-        Err(failure) => return settings::report_skip(&format!("CLBlast: {failure}")),
+        Err(failure) => return settings::report_missing(&format!("CLBlast: {failure}")),
     };
     // The checks are the same in every precision, so the first one will do.
     let mut selected: Vec<Function> = functions().filter(|f| is_selected(f.routine.name)).collect();

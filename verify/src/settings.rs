@@ -52,6 +52,12 @@ pub fn report_skip(what: &str) {
     writeln!(stderr(), "skipped {what}").expect("standard error is open");
 }
 
+/// As `report_skip`, for want of a package. CI installs them all, so there the test fails.
+pub fn report_missing(what: &str) {
+    assert!(env::var_os("CI").is_none(), "CI must not skip {what}");
+    report_skip(what);
+}
+
 /// The name of each kernel family, with a context that the library serves from it.
 ///
 /// A test program that uses this calls it before anything else, and never clears the cache.

@@ -26,7 +26,7 @@ fn doing_nothing_fails_for_every_function() {
 fn a_change_to_any_element_of_a_right_answer_fails() {
     let openblas = match Cblas::load(Path::new("libopenblas.so.0")) {
         Ok(openblas) => openblas,
-        Err(failure) => return settings::report_skip(&format!("OpenBLAS: {failure}")),
+        Err(failure) => return settings::report_missing(&format!("OpenBLAS: {failure}")),
     };
     for routine in ["Gemm", "Gbmv", "Spr2", "Trsm", "Dot"] {
         for seed in [0, 2, 4, 6] {

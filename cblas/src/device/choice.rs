@@ -1,7 +1,6 @@
 //! Which device: the one that the environment names, or else the best.
 
-use std::env;
-
+use clblast::internals::{setting, switch};
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, Device};
 use opencl3::platform::get_platforms;
 
@@ -34,7 +33,7 @@ pub fn choose() -> Result<Device> {
         _ => all.iter().find(|candidate| candidate.place == wanted.map(|n| n.unwrap_or(0))),
     };
     let chosen = chosen.ok_or_else(|| none_among(&all))?;
-    if is_logging() {
+    if switch("OXBLAST_LOG") == Some(true) {
         tell(&format!("using {}", describe(chosen)));
     }
     Ok(chosen.device)
@@ -77,18 +76,10 @@ fn describe(Candidate { device, place: [platform, number] }: &Candidate) -> Stri
 }
 
 fn number(variable: &str) -> Result<Option<usize>> {
-    match setting(variable).as_str() {
-        "" => Ok(None),
-        text => text.parse().map(Some).map_err(|_| {
+    let parse = |text: String| {
+        text.parse().map_err(|_| {
             Failure::NoDevice(format!("{variable} is {text:?}, and must be a number from 0"))
-        }),
-    }
-}
-
-fn is_logging() -> bool {
-    !["", "0", "off", "no", "false"].contains(&setting("OXBLAST_LOG").to_lowercase().as_str())
-}
-
-fn setting(variable: &str) -> String {
-    env::var_os(variable).unwrap_or_default().to_string_lossy().trim().to_owned()
+        })
+    };
+    setting(variable).map(parse).transpose()
 }

@@ -1,10 +1,10 @@
 //! Builds C programs against the library, and runs them.
 
-use std::io::Write;
 use std::os::unix::{fs::symlink, process::ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
+use oxblast_verify::settings::report_missing;
 use tempfile::TempDir;
 
 use crate::debian::output_of;
@@ -36,8 +36,7 @@ pub fn compiler(name: &str) -> Command {
 pub fn has(path: &str, package: &str) -> bool {
     let exists = Path::new(path).exists();
     if !exists {
-        assert!(std::env::var_os("CI").is_none(), "CI must install {package}");
-        let _ = writeln!(std::io::stderr(), "SKIPPED: there is no {path} of {package}");
+        report_missing(&format!("a test that needs {path} of {package}"));
     }
     exists
 }

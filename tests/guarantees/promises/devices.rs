@@ -7,7 +7,7 @@ use opencl_sys::{CL_DEVICE_PARTITION_EQUALLY, clCreateSubDevices};
 use opencl3::{context::Context, device::Device};
 use oxblast_guarantees::layer::{self, Call, Kind, Record};
 use oxblast_guarantees::{Client, Driver, Gate, Process, cases, clear_cache, spawn, wait_until};
-use oxblast_verify::settings::report_skip;
+use oxblast_verify::settings::{report_missing, report_skip};
 use oxblast_verify::{Case, Target, devices};
 
 /// Asks PoCL for two devices.
@@ -97,7 +97,7 @@ fn two_platforms_work_at_once() {
         let platform = first.target.device.platform().unwrap();
         let Some(other) = devices().into_iter().find(|it| it.platform().unwrap() != platform)
         else {
-            return report_skip("the test of two platforms: only one has a device");
+            return report_missing("the test of two platforms: only one has a device");
         };
         run_at_once(&[first, alone_on(other)]);
     })

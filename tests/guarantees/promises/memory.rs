@@ -9,7 +9,7 @@ use oxblast_guarantees::layer::{self, Detail, ledger};
 use oxblast_guarantees::{
     Client, Driver, Process, cases, enqueue, override_parameters, wait_until,
 };
-use oxblast_verify::{Case, Order, Target, Value, settings::report_skip};
+use oxblast_verify::{Case, Order, Target, Value, settings::report_missing};
 
 const CALLS: usize = 100_000;
 const MIB: usize = 1 << 20;
@@ -65,7 +65,7 @@ fn assert_flat(client: &Client, cases: &[Case]) {
 fn a_hundred_thousand_calls_of_all_functions_leave_nothing() {
     Process::of(Driver::Hollow, || {
         let client = Client::open();
-        let cases: Vec<_> = cases::every_function(&client).into_iter().map(Case::snug).collect();
+        let cases: Vec<_> = cases::snug_calls_of(cases::every_function(&client)).collect();
         assert_flat(&client, &cases);
     })
     .run_on_both_families();
@@ -114,7 +114,7 @@ fn an_idle_kernel_does_not_hold_the_callers_buffers() {
     Process::of(Driver::Real, || {
         // PoCL does not retain a kernel's arguments, so it would pass whatever we did.
         let Ok(target) = Target::open(Some("llvmpipe")) else {
-            return report_skip("the test of retained arguments: it needs rusticl");
+            return report_missing("the test of retained arguments: it needs rusticl");
         };
         let client = Client::on(target);
         let references = || client.target.context.reference_count().unwrap();
