@@ -16,7 +16,7 @@ mod spot_check;
 mod timing;
 
 use crate::workload::{self, Workload};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clblast_tuning::XgemmParameters;
 use oxblast_verify::{HostBuffer, Library, Target};
 use problem::Problem;
@@ -77,6 +77,13 @@ trait Runner {
 
 /// Returns whether oxblast gave a right result for every workload.
 pub fn run(options: &Options, device: Option<&str>, json: bool) -> Result<bool> {
+    if options.clblast_xgemm.is_some() {
+        let are_sgemm = options.workloads.iter().all(|x| x.function.name == "CLBlastSgemm");
+        ensure!(
+            are_sgemm && !options.workloads.is_empty() && !options.skip.contains(&Peer::Clblast),
+            "--clblast-xgemm needs CLBlast as a peer, and workloads that are all plain sgemm"
+        );
+    }
     openblas::configure();
     let target = Target::open(device)?;
     let contenders = contenders(options, &target)?;
@@ -126,6 +133,9 @@ fn contenders<'a>(options: &Options, target: &'a Target) -> Result<Vec<Box<dyn C
         } else if suits_device {
             match first_loaded(usual_paths, load) {
                 Ok(contender) => contenders.push(contender),
+                Err(error) if peer == Peer::Clblast && options.clblast_xgemm.is_some() => {
+                    return Err(error);
+                }
                 Err(error) => eprintln!("oxblast: leaving out a peer: {error:#}"),
             }
         }

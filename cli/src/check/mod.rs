@@ -1,11 +1,12 @@
 //! `oxblast check`: seeded cases of every routine against the host reference.
 
+mod report;
+
 use crate::{output::Output, progress};
 use anyhow::{Result, ensure};
 use oxblast_verify::{Case, Function, Inputs, Library, Order, Precision, Scale, Target, functions};
 use rayon::prelude::*;
-use serde::Serialize;
-use std::io::Write;
+use report::{Checked, Report, Verdict};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -35,38 +36,6 @@ struct Subject {
     extended: Option<Inputs>,
 }
 
-#[derive(Serialize)]
-struct Report {
-    device: String,
-    scale: String,
-    seed: u32,
-    cases: u32,
-    results: Vec<Checked>,
-}
-
-/// The outcome for one routine in one precision.
-#[derive(Serialize)]
-struct Checked {
-    routine: String,
-    precision: char,
-    #[serde(flatten)]
-    verdict: Verdict,
-}
-
-#[derive(Serialize)]
-#[serde(tag = "status", rename_all = "lowercase")]
-enum Verdict {
-    Passed,
-    /// The device lacks the precision.
-    Skipped,
-    /// The first case that failed.
-    Failed {
-        seed: u64,
-        case: String,
-        reason: String,
-    },
-}
-
 /// Returns whether nothing failed.
 pub fn run(options: &Options, device: Option<&str>, json: bool) -> Result<bool> {
     let selected: Vec<Subject> = subjects().filter(|x| options.selects(x)).collect();
@@ -84,9 +53,16 @@ pub fn run(options: &Options, device: Option<&str>, json: bool) -> Result<bool> 
     let results = pool.install(|| tasks.map(check).inspect(|_| bar.inc(1)).collect());
     drop(bar);
     let Options { scale, seed, cases, .. } = *options;
-    let report = Report { device: target.name(), scale: scale.to_string(), seed, cases, results };
+    let report = Report {
+        device: target.name(),
+        device_choice: device.map(str::to_owned),
+        scale: scale.to_string(),
+        seed,
+        cases,
+        results,
+    };
     report.print(json)?;
-    Ok(report.count("FAILED") == 0)
+    Ok(!report.has_failures())
 }
 
 fn verdict(subject: &Subject, options: &Options, target: &Target) -> Verdict {
@@ -139,52 +115,5 @@ impl Options {
     fn selects(&self, subject: &Subject) -> bool {
         (self.routines.is_empty() || self.routines.contains(&subject.name()))
             && (self.precision.is_empty() || self.precision.contains(&subject.function.precision))
-    }
-}
-
-impl Verdict {
-    fn word(&self) -> &'static str {
-        match self {
-            Self::Passed => "ok",
-            Self::Skipped => "skipped",
-            Self::Failed { .. } => "FAILED",
-        }
-    }
-}
-
-impl Report {
-    fn count(&self, word: &str) -> usize {
-        self.results.iter().filter(|result| result.verdict.word() == word).count()
-    }
-}
-
-impl Output for Report {
-    fn write_table(&self, out: &mut impl Write) -> Result<()> {
-        let Self { device, scale, seed, cases, results } = self;
-        writeln!(out, "{device}: {cases} {scale} cases each, from seed {seed}\n")?;
-        let line = |name: &str, cells: [String; 5]| {
-            let cells = cells.map(|cell| format!("{cell:9}")).concat();
-            format!("{name:22}{}", cells.trim_end())
-        };
-        writeln!(out, "{}", line("", Precision::ALL.map(|precision| precision.to_string())))?;
-        for row in results.chunk_by(|a, b| a.routine == b.routine) {
-            let cell = |precision: Precision| {
-                let result = row.iter().find(|result| result.precision == precision.letter());
-                result.map_or("-", |result| result.verdict.word()).to_owned()
-            };
-            writeln!(out, "{}", line(&row[0].routine, Precision::ALL.map(cell)))?;
-        }
-        for Checked { routine, precision, verdict } in results {
-            if let Verdict::Failed { seed, case, reason } = verdict {
-                writeln!(
-                    out,
-                    "\n{case}\n  {reason}\n  to repeat: oxblast check {routine} \
-                    --precision {precision} --scale {scale} --seed {seed} --cases 1"
-                )?;
-            }
-        }
-        let [passed, failed, skipped] = ["ok", "FAILED", "skipped"].map(|word| self.count(word));
-        let why = if skipped > 0 { " (the device has no double precision)" } else { "" };
-        Ok(writeln!(out, "\n{passed} passed, {failed} failed, {skipped} skipped{why}")?)
     }
 }

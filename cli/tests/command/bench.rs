@@ -1,0 +1,51 @@
+use crate::{command, complaint, json, with_a_broken_compiler};
+use oxblast_verify::settings::report_missing;
+
+#[test]
+fn bench_checks_and_times_each_library() {
+    let mut bench = command("bench sgemm:33x17x9:row:offset=1 sgemm:8:batch=3 sgemm:9:bfloat16");
+    let report = json(bench.args(["--skip=clblast", "--seconds=0", "--json"]).output().unwrap(), 0);
+    let workloads = report["workloads"].as_array().unwrap();
+    assert_eq!(workloads.len(), 3);
+    for workload in workloads {
+        let results = workload["results"].as_array().unwrap();
+        assert_eq!(results[0]["library"], "oxblast");
+        assert!(results.iter().all(|result| result["rate"].is_f64()), "{workload}");
+    }
+    let Some(peer) = workloads[0]["results"][1]["library"].as_str() else {
+        return report_missing("the mean ratio: there is no peer");
+    };
+    let mean = report["mean_ratios"][peer].as_f64().unwrap();
+    let ratios = workloads.iter().map(|x| x["results"][1]["ratio"].as_f64().unwrap());
+    assert!((ratios.product::<f64>().cbrt() / mean - 1.0).abs() < 1e-9, "{report}");
+}
+
+#[test]
+fn bench_reports_a_kernel_that_does_not_build() {
+    let report = json(with_a_broken_compiler("bench sgemm:8 --skip clblast --seconds 0 --json"), 1);
+    assert!(report["workloads"][0]["results"][0]["error"].is_string(), "{report}");
+}
+
+#[test]
+fn bench_hands_its_parameters_to_clblast() {
+    // CLBlast refuses a set that is not complete.
+    let message = complaint(&mut command("bench sgemm:8 --seconds 0 --clblast-xgemm MWG=64"));
+    if message.contains("libclblast.so.1: cannot open") {
+        return report_missing("a test that needs CLBlast");
+    }
+    assert!(message.contains("CLBlast refuses the parameters"), "{message}");
+}
+
+#[test]
+fn bench_refuses_what_it_cannot_do() {
+    for (arguments, expected) in [
+        ("bench sgemm:1x2", "the sizes are m x n x k"),
+        ("bench sgemm:8 --clblast no-such-library.so", "cannot use no-such-library.so"),
+        ("bench sgemm:8 --clblast-xgemm MWG", "`MWG` is not NAME=NUMBER"),
+        ("bench sgemm:8 dgemm:8 --clblast-xgemm MWG=64", "all plain sgemm"),
+        ("bench sgemm:8 --skip clblast --clblast-xgemm MWG=64", "needs CLBlast as a peer"),
+    ] {
+        let message = complaint(&mut command(arguments));
+        assert!(message.contains(expected), "{arguments}: {message}");
+    }
+}

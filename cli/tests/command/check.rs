@@ -1,0 +1,33 @@
+use crate::{command, complaint, json, with_a_broken_compiler};
+
+#[test]
+fn check_reports_each_selected_function() {
+    let arguments = "check gemm --precision s --scale tiny --cases 1";
+    let report = json(command(arguments).arg("--json").output().unwrap(), 0);
+    let expected = serde_json::json!([{ "routine": "gemm", "precision": "s", "status": "passed" }]);
+    assert_eq!(report["results"], expected);
+    let table = String::from_utf8(command(arguments).output().unwrap().stdout).unwrap();
+    assert!(table.ends_with("1 passed, 0 failed, 0 skipped\n"), "{table}");
+}
+
+#[test]
+fn check_says_how_to_repeat_a_failure() {
+    let arguments = "check gemm --precision s --seed 1 --cases 1 --device 0";
+    let report = json(with_a_broken_compiler(&format!("{arguments} --json")), 1);
+    assert_eq!(report["results"][0]["status"], "failed");
+    assert_eq!(report["results"][0]["seed"], 1);
+    let table = String::from_utf8(with_a_broken_compiler(arguments).stdout).unwrap();
+    assert!(table.contains("--seed 1 --cases 1 --device \"0\"\n"), "{table}");
+}
+
+#[test]
+fn check_refuses_what_it_cannot_do() {
+    for (arguments, expected) in [
+        ("check gem", "the routines are"),
+        ("check trsm --precision h", "none of these routines"),
+        ("check --device no-such-device", "no device matches"),
+    ] {
+        let message = complaint(&mut command(arguments));
+        assert!(message.contains(expected), "{arguments}: {message}");
+    }
+}
