@@ -82,7 +82,8 @@ install_packages clinfo pocl-opencl-icd libclblast-dev python3-dev python3-venv 
 use_private_caches
 
 build_with_cmake oxblast_cargo
-cmake --install "$build" --prefix "$prefix" > /dev/null
+# Naming the component keeps the manifest of the user's own install.
+cmake --install "$build" --component Unspecified --prefix "$prefix" > /dev/null
 
 step "Python packages"
 [[ -x $python ]] || /usr/bin/python3 -m venv "$work/venv"

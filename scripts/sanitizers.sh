@@ -66,6 +66,7 @@ run_tests() {
     rm -rf "$OXBLAST_CACHE_DIR"
     "$out/GemmMultiThreaded" -gpus 2 -threads 16 -parallel -calls 20
     "$out/GemmMultiThreaded" -gpus 2 -threads 16 -parallel -calls 20
+    "$out/GemmMultiThreaded" -gpus 2 -split -M 512 -N 512 -K 512 -calls 2
     "$out/cpp_api"
     "$out/exit"
     "$out/unload" "$out/work.so"

@@ -106,3 +106,21 @@ fn rule_among(given: &HashMap<String, usize>, subject: Subject) -> Result<Option
 fn prefix(work: Work) -> String {
     format!("OXBLAST_{}_", work.name().to_uppercase())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rule_that_the_tuner_gives_as_parameters_is_read_back_whole() {
+        for text in [
+            "sgemm 100x200x300: tile_m=64 tile_n=32 tile_k=8 item_m=8 item_n=4 resident=3",
+            "zgemm: lanes=4 panel_vectors=2 panel_cols=4 depths=64 packed_panels=2 block=96",
+            "daxpy: group=64",
+        ] {
+            let rule: Rule = text.parse().unwrap();
+            let given = parameters_of(&rule).into_iter().collect();
+            assert_eq!(rule_among(&given, rule.subject).unwrap(), Some(rule));
+        }
+    }
+}

@@ -13,6 +13,7 @@ mod gemm_ex;
 mod kernels;
 mod management;
 mod memory;
+mod shared_products;
 mod slices;
 mod threads;
 mod tuning;
