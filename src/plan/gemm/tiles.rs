@@ -77,8 +77,18 @@ impl TileCost {
         (self.capacity(plan)..2 * self.capacity(plan)).contains(&tasks)
     }
 
+    /// The time that `tasks` take, when `earlier` ones of the same launch come before them.
+    fn seconds(&self, plan: &Plan, earlier: usize, tasks: usize, depth: usize) -> f64 {
+        let (all, at_best) = (earlier + tasks, self.evenly_dealt_seconds(plan, tasks, depth));
+        if !self.risks_uneven_round(plan, all) {
+            return at_best;
+        }
+        let filled_up = all.next_multiple_of(self.capacity(plan)) - earlier;
+        at_best.midpoint(self.evenly_dealt_seconds(plan, filled_up, depth))
+    }
+
     /// The time until the busiest compute unit has done its share of `tasks`.
-    fn seconds(&self, plan: &Plan, tasks: usize, depth: usize) -> f64 {
+    fn evenly_dealt_seconds(&self, plan: &Plan, tasks: usize, depth: usize) -> f64 {
         let share = tasks.div_ceil(plan.profile.facts.compute_units);
         // A last round that does not fill the unit hides only a part of the waiting.
         let unhidden = match share % self.resident {
@@ -99,11 +109,7 @@ impl Tiling {
         let whole = (down * across).saturating_mul(problem.count);
         // The tiles outside a triangle end at once.
         let busy = if problem.c.is_dense() { whole } else { (whole + down.max(across)) / 2 };
-        let mut seconds = cost.seconds(plan, busy, problem.depth());
-        if cost.risks_uneven_round(plan, busy) {
-            let at_worst = busy.next_multiple_of(cost.capacity(plan));
-            seconds = seconds.midpoint(cost.seconds(plan, at_worst, problem.depth()));
-        }
+        let seconds = cost.seconds(plan, 0, busy, problem.depth());
         Self { cost, down, across, busy, whole, sliced: 0, slices: 0, slice_depth: 0, seconds }
     }
 
@@ -140,8 +146,8 @@ impl Tiling {
             if evenly_shared + summing >= best.seconds.min(to_beat) {
                 break;
             }
-            let seconds = cost.seconds(plan, whole, depth)
-                + cost.seconds(plan, sliced.min(busy) * slices, slice_depth)
+            let seconds = cost.seconds(plan, 0, whole, depth)
+                + cost.seconds(plan, whole, sliced.min(busy) * slices, slice_depth)
                 + summing;
             if seconds < best.seconds {
                 best = Self { whole, sliced, slices, slice_depth, seconds, ..self };
