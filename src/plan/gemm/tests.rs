@@ -71,6 +71,8 @@ fn only_the_tiles_that_would_leave_compute_units_idle_are_sliced() {
 fn a_skinny_product_gets_a_skinny_tile() {
     assert_eq!(define(&on_gpu([11_008, 12, 4096]).launches[0], "TILE_N"), 16);
     assert_eq!(define(&on_gpu([12, 11_008, 4096]).launches[0], "TILE_M"), 16);
+    let wider = on_gpu([11_008, 32, 4096]);
+    assert_eq!(["TILE_M", "TILE_N"].map(|side| define(&wider.launches[0], side)), [128, 32]);
 }
 
 #[test]
