@@ -1,15 +1,15 @@
 //! `OxBlastGemmEx` on one queue. The guarantees' tests have its wait lists and several queues.
 #![allow(unsafe_code)]
 
+mod buffers;
+
 use std::ptr::{null, null_mut};
 
+use buffers::Bench;
 use clblast::ffi::{OxBlastGemmArguments, OxBlastGemmEx};
-use clblast::opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR};
-use clblast::opencl3::types::CL_BLOCKING;
+use clblast::opencl3::memory::Buffer;
 use clblast::{GemmOptions, Layout, StridedMatrices, Transpose, bf16, gemm_ex};
-use oxblast_verify::{
-    Case, Failure, Inputs, Library, Order, Precision, Target, function, settings,
-};
+use oxblast_verify::{Case, Failure, Inputs, Library, Order, Precision, function, settings};
 
 #[test]
 fn every_type_agrees_with_the_reference() {
@@ -31,20 +31,16 @@ fn every_type_agrees_with_the_reference() {
 
 #[test]
 fn a_long_single_column_of_narrow_inputs_is_right() {
-    let (_, target) = &settings::families()[0];
+    let bench = Bench::on(&settings::families()[0].1);
     let (m, k) = (300, 300);
     // Beyond the range of half, and a sum that needs more bits than bfloat16 has.
     let huge = bf16::from_f32(2f32.powi(100));
-    let (a, b) =
-        (upload(target, &vec![huge; m * k]), upload(target, &vec![bf16::from_f32(3.5); k]));
-    let (c, mut result) = (upload(target, &vec![f32::NAN; m]), vec![0.0; m]);
-    let queue = target.queue(Order::InOrder).unwrap();
+    let (a, b) = (bench.upload(&vec![huge; m * k]), bench.upload(&vec![bf16::from_f32(3.5); k]));
+    let (c, queues) = (bench.upload(&vec![f32::NAN; m]), [&bench.queue]);
     let (a, b, c_matrix) = (whole(&a, m), whole(&b, k), whole(&c, m));
     let (layout, no, options) = (Layout::ColMajor, Transpose::No, GemmOptions::default());
-    gemm_ex(&[&queue], layout, no, no, m, 1, k, 0.5, a, b, 0.0, c_matrix, 1, options).unwrap();
-    // SAFETY: the read blocks, and `result` is as long as the buffer.
-    unsafe { queue.enqueue_read_buffer(&c, CL_BLOCKING, 0, &mut result, &[]) }.unwrap();
-    assert_eq!(result, vec![525.0 * 2f32.powi(100); m]);
+    let call = gemm_ex(&queues, layout, no, no, m, 1, k, 0.5, a, b, 0.0, c_matrix, 1, options);
+    assert_eq!(bench.after(call, &c), vec![525.0 * 2f32.powi(100); m]);
 }
 
 #[test]
@@ -130,12 +126,6 @@ fn the_first_layout_of_the_struct_stays() {
     assert_eq!(offsets!(m n k batch_count a b c), [32, 40, 48, 56, 64, 96, 128]);
     assert_eq!(offsets!(wait_count wait_list speeds), [160, 168, 176]);
     assert_eq!(offsets!(alpha alpha_imaginary beta beta_imaginary), [184, 192, 200, 208]);
-}
-
-fn upload<T>(target: &Target, values: &[T]) -> Buffer<T> {
-    let data = values.as_ptr().cast_mut().cast();
-    // SAFETY: OpenCL only reads the values, and has copied them when it returns.
-    unsafe { Buffer::create(&target.context, CL_MEM_COPY_HOST_PTR, values.len(), data) }.unwrap()
 }
 
 fn whole<T>(buffer: &Buffer<T>, ld: usize) -> StridedMatrices<'_, T> {
