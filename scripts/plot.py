@@ -1,0 +1,63 @@
+#!/usr/bin/python3
+"""Plots the output of `oxblast bench --json` on square products: a line for each library.
+
+A library that is in several reports takes its figures from the first. It needs Debian's
+python3-matplotlib.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+from matplotlib import rcParams
+from matplotlib.figure import Figure
+
+# TFLOP/s by size.
+Curve = dict[int, float]
+
+
+def curves_in(report: dict) -> dict[str, Curve]:
+    curves: dict[str, Curve] = {}
+    for row in report["workloads"]:
+        size = int(row["workload"].split(":")[1])
+        for result in row["results"]:
+            if "rate" in result:
+                curves.setdefault(result["library"], {})[size] = result["rate"] / 1e3
+    return curves
+
+
+def draw(reports: list[dict]) -> Figure:
+    curves: dict[str, Curve] = {}
+    for report in reports:
+        for library, curve in curves_in(report).items():
+            curves.setdefault(library, curve)
+    figure = Figure(figsize=(8, 4.2), layout="constrained")
+    axes = figure.subplots()
+    for library, curve in curves.items():
+        axes.plot(*zip(*sorted(curve.items())), marker=".", label=library)
+    routine = reports[0]["workloads"][0]["workload"].split(":")[0].upper()
+    axes.set(title=f"{routine} on {reports[0]['device']}", xlabel="m = n = k", ylabel="TFLOP/s")
+    axes.set_xscale("log", base=2)
+    axes.xaxis.set_major_formatter("{x:.0f}")
+    axes.set_ylim(bottom=0)
+    axes.grid(alpha=0.3)
+    axes.legend()
+    return figure
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("reports", nargs="+", type=Path, help="files of JSON")
+    parser.add_argument("--output", required=True, type=Path, help="an .svg or .png file")
+    arguments = parser.parse_args()
+    try:
+        figure = draw([json.loads(path.read_text()) for path in arguments.reports])
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        parser.error(f"these are no reports on workloads such as sgemm:1024: {error!r}")
+    # Text stays text, and the same figures give the same file.
+    rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "oxblast"})
+    figure.savefig(arguments.output, metadata={"Date": None, "Creator": None})
+
+
+if __name__ == "__main__":
+    main()
