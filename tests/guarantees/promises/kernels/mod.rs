@@ -64,8 +64,8 @@ fn the_most_lopsided_tiles_are_clean() {
 fn sliced_gemvs_are_clean() {
     let simulator = simulator("gpu").env(POSE, "gpu").env("OCLGRIND_COMPUTE_UNITS", "8");
     let trials = [false, true].map(|is_adjoint| {
-        let plain = Product::plain(Precision::Single, [3, 1, 24_001]);
-        Product { adjoints: [is_adjoint, false], ..plain }.to_string()
+        let plain = Product::plain(Precision::Single, [3, 1, 40_001]);
+        Trial::Sliced(Product { adjoints: [is_adjoint, false], ..plain }).to_string()
     });
     let found = reports_on(&simulator, &trials);
     assert!(found.is_empty(), "\n{found}");

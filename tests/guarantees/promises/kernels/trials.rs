@@ -15,6 +15,8 @@ const MEET_DIAGONALS: [&str; 3] = ["Syrk", "Herk", "Trmm"];
 pub enum Trial {
     Seeded(Function, Scale, u64),
     Sized(Product),
+    /// Fails unless a second launch adds up slices.
+    Sliced(Product),
 }
 
 /// A trial, with words for each kernel variant and each path that it reaches.
@@ -22,6 +24,9 @@ pub type Candidate = (Trial, Vec<String>);
 
 impl Trial {
     pub fn parse(line: &str) -> Self {
+        if let Some(product) = line.strip_prefix("sliced ") {
+            return Self::Sliced(Product::parse(product).unwrap());
+        }
         Product::parse(line).map(Self::Sized).unwrap_or_else(|| {
             let [name, scale, seed] = line.split(' ').collect::<Vec<_>>().try_into().unwrap();
             let function = functions().find(|function| function.name == name).unwrap();
@@ -35,6 +40,13 @@ impl Trial {
                 client.try_run(&Case::new(function, scale, seed))
             }
             Self::Sized(product) => product.try_run(client),
+            Self::Sliced(product) => {
+                let mut result = Ok(());
+                match layer::record(|| result = product.try_run(client)).launches().len() {
+                    2 => result,
+                    count => result.and(Err(Failure::Wrong(format!("it took {count} launches")))),
+                }
+            }
         }
     }
 
@@ -49,6 +61,7 @@ impl Display for Trial {
         match self {
             Self::Seeded(function, scale, seed) => write!(formatter, "{function} {scale} {seed}"),
             Self::Sized(product) => product.fmt(formatter),
+            Self::Sliced(product) => write!(formatter, "sliced {product}"),
         }
     }
 }
