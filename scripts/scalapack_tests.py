@@ -16,12 +16,6 @@ from pathlib import Path
 from lib import host_blas, loader
 
 FOLDER = host_blas.LIBRARIES / "scalapack/openmpi-tests"
-INPUTS = {
-    name: given
-    for precision in "sdcz"
-    for name, given in [(f"x{precision}lu", "LU.dat"),
-                        (f"PBLAS/{precision}pb3tst", f"PBLAS/P{precision.upper()}BLAS3TST.dat")]
-}
 
 MPI_OPTIONS = {"pml": "ob1", "btl": "self,tcp", "btl_tcp_if_include": "lo",
                "oob_tcp_if_include": "lo",
@@ -38,6 +32,11 @@ LU_SUMMARY = re.compile(r"(\d+) tests completed and passed.*\n *(\d+) tests .*\n
 PBLAS_SUMMARY = re.compile(r"\|  P\w+ +\d+ +(\d+) +(\d+) +(\d+)")
 
 
+def programs_and_inputs(precision: str) -> list[tuple[str, str]]:
+    return [(f"x{precision}lu", "LU.dat"),
+            (f"PBLAS/{precision}pb3tst", f"PBLAS/P{precision.upper()}BLAS3TST.dat")]
+
+
 def mpirun() -> list[str]:
     options = [word for option in MPI_OPTIONS.items() for word in ("--mca", *option)]
     as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
@@ -45,8 +44,8 @@ def mpirun() -> list[str]:
             *options, *as_root]
 
 
-def run(name: str, library: Path) -> host_blas.Outcome:
-    program, stock = FOLDER / name, FOLDER / INPUTS[name]
+def run(name: str, given: str, library: Path) -> host_blas.Outcome:
+    program, stock = FOLDER / name, FOLDER / given
     with tempfile.TemporaryDirectory() as path:
         folder = Path(path)
         (folder / stock.name).write_text(GRIDS.sub("2\n1 2\n2 1\n", stock.read_text()))
@@ -65,13 +64,16 @@ def run(name: str, library: Path) -> host_blas.Outcome:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", type=host_blas.our_library, help="liboxblast_cblas.so")
-    library = parser.parse_args().library
+    parser.add_argument("--precisions", nargs="+", choices=list("sdcz"), default="sdcz")
+    arguments = parser.parse_args()
     if not FOLDER.exists():
         parser.error(f"there is no {FOLDER}; is scalapack-mpi-test installed?")
 
     with tempfile.TemporaryDirectory() as cache:
         os.environ.update(TWO_DEVICES, OXBLAST_DISK_CACHE="1", OXBLAST_CACHE_DIR=cache)
-        status = host_blas.report(run(name, library) for name in INPUTS)
+        status = host_blas.report(run(name, given, arguments.library)
+                                  for precision in arguments.precisions
+                                  for name, given in programs_and_inputs(precision))
         kernels = sum(path.is_file() for path in Path(cache).rglob("*"))
     print(f"The ranks left {kernels} kernels in their cache")
     return status if kernels else 1

@@ -72,6 +72,16 @@ fn random_choice(target: &Target, subject: Subject, kind: Kind, seed: u64) -> Ch
             kind.parameters().iter().filter_map(|x| Some((x.name, *random.choice(x.values)?)));
         Choice::new(subject.work.kinds(), subject.precision, &given.collect::<Vec<_>>()).ok()
     };
-    let fits = |choice: &Choice| kind != Kind::Tiles || profile.fits(choice, subject.precision);
+    let fits = |choice: &Choice| {
+        let is_affordable = || target.is_gpu() || is_quick_to_compile(choice);
+        kind != Kind::Tiles || profile.fits(choice, subject.precision) && is_affordable()
+    };
     (0..1000).filter_map(attempt).find(fits).expect("some parameters fit")
+}
+
+/// PoCL takes minutes for the tiles with most unrolled products or loads, so only a GPU gets those.
+fn is_quick_to_compile(tiles: &Choice) -> bool {
+    let [rows, cols, depths, item_rows, item_cols] = tiles.values();
+    let work_items = rows / item_rows * (cols / item_cols);
+    depths * item_rows * item_cols <= 512 && depths * (rows + cols) <= 32 * work_items
 }
