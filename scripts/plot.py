@@ -56,7 +56,10 @@ def main() -> None:
         parser.error(f"these are no reports on workloads such as sgemm:1024: {error!r}")
     # Text stays text, and the same figures give the same file.
     rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "oxblast"})
-    figure.savefig(arguments.output, metadata={"Date": None, "Creator": None})
+    try:
+        figure.savefig(arguments.output, metadata={"Date": None, "Creator": None})
+    except (OSError, ValueError, TypeError) as error:
+        parser.error(f"cannot write {arguments.output}: {error}")
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ pub(super) fn kernel(plan: &Plan, problem: &Problem, shape: TileShape) -> Kernel
 }
 
 fn is_async(plan: &Plan, problem: &Problem, shape: TileShape) -> bool {
-    // The third stage of the largest tile exceeds what NVIDIA reports, which Hopper is known to allow.
+    // With a third stage, a tuned tile may exceed what NVIDIA reports. Hopper is known to allow that.
     let capability = plan.profile.facts.nvidia_capability;
     let fits = shape.local_values(3) * size_of::<f32>() <= plan.profile.facts.local_memory_bytes;
     (capability == Some(90) || capability >= Some(80) && fits)

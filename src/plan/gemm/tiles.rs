@@ -71,8 +71,8 @@ impl TileCost {
         plan.profile.facts.compute_units * self.resident
     }
 
-    /// Whether these tasks end in a second round. That may be dealt out unevenly: the work-groups
-    /// of a compute unit can end together, and the first units to be free then fill up again.
+    /// Whether these tasks fill the GPU once, but not twice. The rest may be dealt out unevenly:
+    /// the work-groups of a compute unit can end together, and the first free units fill up again.
     fn risks_uneven_round(&self, plan: &Plan, tasks: usize) -> bool {
         (self.capacity(plan)..2 * self.capacity(plan)).contains(&tasks)
     }
