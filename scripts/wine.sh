@@ -6,8 +6,9 @@ source "$(dirname "$0")/lib/common.sh"
 source scripts/lib/cross.sh
 
 install_build_tools
-use_rust_target x86_64-pc-windows-gnu
 install_packages g++-mingw-w64-x86-64-posix mingw-w64-tools wine wine64 pocl-opencl-icd
+# Compiling the standard library needs MinGW's dlltool.
+use_rust_target x86_64-pc-windows-gnu
 use_private_caches
 mingw=x86_64-w64-mingw32
 out=$cross/mingw
