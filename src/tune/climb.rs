@@ -2,17 +2,21 @@
 
 use std::collections::HashSet;
 
-use crate::profile::tuning::Choice;
+use crate::profile::tuning::{Choice, Kind};
 use crate::types::Precision;
 
 /// A parameter's position, and how many places it goes along its values.
 type Move = (usize, isize);
 
+/// More `panel_vectors` for fewer `panel_cols` or `lanes`. Once a CPU's registers are full of
+/// sums, either move alone is a loss, so each of these counts as one step.
+const PANEL_TRADES: [[Move; 2]; 3] = [[(1, 1), (2, -1)], [(1, 2), (2, -2)], [(1, 2), (0, -1)]];
+
 pub struct Climb {
     precision: Precision,
     seeds: Vec<Choice>,
     proposed: HashSet<Choice>,
-    /// Where the search for a move begins, so that each parameter gets its turn.
+    /// Where the search for a step begins, so that each parameter gets its turn.
     turn: usize,
 }
 
@@ -21,15 +25,14 @@ impl Climb {
         Self { precision, seeds, proposed: HashSet::new(), turn: 0 }
     }
 
-    /// The seeds, then whatever `fits` one move from one of `leaders`, and then two moves.
+    /// The seeds, then whatever `fits` one step from one of `leaders`, and then two steps.
     pub fn next(&mut self, leaders: &[Choice], fits: impl Fn(&Choice) -> bool) -> Option<Choice> {
         let is_new = |choice: &Choice| !self.proposed.contains(choice) && fits(choice);
         let mut choice = self.seeds.iter().copied().find(is_new);
         if choice.is_none() {
-            let moves = self.moves(leaders.first()?);
-            let singles = moves.iter().map(|&only| vec![only]);
-            let pairs = moves.iter().flat_map(|&x| moves.iter().map(move |&y| vec![x, y]));
-            let (first_move, found) = singles.chain(pairs).find_map(|moves| {
+            let steps = self.steps(leaders.first()?.kind());
+            let pairs = steps.iter().flat_map(|x| steps.iter().map(|y| [&x[..], y].concat()));
+            let (first_move, found) = steps.iter().cloned().chain(pairs).find_map(|moves| {
                 let mut near = leaders.iter().filter_map(|x| x.moved(&moves, self.precision));
                 Some((moves[0], near.find(is_new)?))
             })?;
@@ -41,10 +44,13 @@ impl Climb {
     }
 
     /// Upwards first: a poor choice is nearly always too small.
-    fn moves(&self, leader: &Choice) -> Vec<Move> {
-        let count = leader.kind().parameters().len();
-        let positions = (0..count).map(|position| (position + self.turn) % count);
-        [1, -1].iter().flat_map(|&places| positions.clone().map(move |x| (x, places))).collect()
+    fn steps(&self, kind: Kind) -> Vec<Vec<Move>> {
+        let count = kind.parameters().len();
+        let singles = (0..count).flat_map(|position| [1, -1].map(|way| vec![(position, way)]));
+        let trades = PANEL_TRADES.into_iter().filter(|_| kind == Kind::Blocks).map(Vec::from);
+        let mut steps: Vec<_> = trades.chain(singles).collect();
+        steps.sort_by_key(|step| (step[0].1 < 0, (step[0].0 + count - self.turn) % count));
+        steps
     }
 }
 
@@ -83,6 +89,20 @@ mod tests {
             "tile_m=128 tile_n=128 tile_k=16 item_m=8 item_n=8",
         );
         assert!(blocks <= 30 && tiles <= 30, "{blocks}, {tiles}");
+    }
+
+    #[test]
+    fn it_reshapes_a_panel_that_fills_the_registers() {
+        let sgemm: Subject = "sgemm".parse().unwrap();
+        let with = |[lanes, vectors, cols]: [usize; 3]| {
+            let panel = format!("lanes={lanes} panel_vectors={vectors} panel_cols={cols}");
+            sgemm.choice(&format!("{panel} depths=256 packed_panels=8 block=576")).unwrap()
+        };
+        for stuck in [[8, 1, 12], [8, 2, 8], [16, 1, 4]].map(with) {
+            let mut climb = Climb::new(vec![stuck], sgemm.precision);
+            let mut first_trials = std::iter::from_fn(|| climb.next(&[stuck], |_| true)).take(10);
+            assert!(first_trials.any(|choice| choice == with([8, 3, 4])), "{stuck}");
+        }
     }
 
     #[test]
