@@ -9,7 +9,7 @@ use std::{env, thread};
 
 use opencl_sys::*;
 use oxblast_guarantees::layer::{self, Rule, Verdict};
-use oxblast_guarantees::{Client, Driver, Process, cases, wait_until};
+use oxblast_guarantees::{Client, Driver, Process, cases, spawn, wait_until};
 use oxblast_verify::settings::report_skip;
 
 /// Names what befalls the child: see `suffer`.
@@ -219,7 +219,7 @@ fn processes_that_write_at_once_leave_one_good_entry() {
     let caller = Caller::new(Driver::Hollow);
     thread::scope(|scope| {
         for _ in 0..WRITERS {
-            scope.spawn(|| assert_eq!(caller.with(MISHAP, "racing").compiles(), 1));
+            spawn(scope, || assert_eq!(caller.with(MISHAP, "racing").compiles(), 1));
         }
     });
     assert_eq!((caller.files().len(), caller.compiles()), (1, 0));

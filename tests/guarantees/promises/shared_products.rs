@@ -9,7 +9,7 @@ use opencl3::event::{Event, set_user_event_status};
 use opencl3::memory::{Buffer, ClMem};
 use oxblast_guarantees::layer::{self, Kind, Record, Rule, Verdict, ledger};
 use oxblast_guarantees::{
-    Client, Driver, Process, Product, cases, clear_cache, wait_for_the_driver,
+    Client, Driver, Process, Product, cases, clear_cache, spawn, wait_for_the_driver,
 };
 use oxblast_verify::settings::report_skip;
 use oxblast_verify::{Case, Inputs, Order, Precision, Scale, devices, function};
@@ -192,8 +192,9 @@ fn threads_may_share_products_over_the_same_queues_in_either_order() {
             }
         };
         thread::scope(|scope| {
-            (0..8)
-                .for_each(|first| drop(scope.spawn(move || layer::as_application(|| work(first)))))
+            for first in 0..8 {
+                spawn(scope, move || work(first));
+            }
         });
     }))
     .run();

@@ -1,6 +1,6 @@
 //! Puts threads where a test wants them. Every wait here is for a state, never for a time.
 
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::thread::{self, Scope, ScopedJoinHandle};
 use std::{fs, time::Duration};
@@ -62,6 +62,10 @@ impl Gate {
 /// A thread of the application.
 pub struct Worker<'scope, T> {
     handle: ScopedJoinHandle<'scope, T>,
+    /// The thread ends only when this is dropped, which is after `handle`. Dropping that detaches
+    /// it, and glibc 2.36 can crash if a thread ends while it is being detached.
+    leash: mpsc::Sender<()>,
+    is_finished: Arc<AtomicBool>,
     system_id: libc::pid_t,
 }
 
@@ -70,21 +74,29 @@ pub fn spawn<'scope, T: Send + 'scope>(
     work: impl FnOnce() -> T + Send + 'scope,
 ) -> Worker<'scope, T> {
     let (sender, receiver) = mpsc::channel();
+    let (leash, release) = mpsc::channel();
+    let is_finished = Arc::new(AtomicBool::new(false));
+    let own_flag = Arc::clone(&is_finished);
     // A compiler may run on it.
     let handle = thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, move || {
         // SAFETY: `gettid` has no preconditions.
         sender.send(unsafe { libc::gettid() }).expect("the spawner waits for this");
-        layer::as_application(work)
+        let result = layer::as_application(work);
+        own_flag.store(true, SeqCst);
+        release.recv().expect_err("nothing is sent");
+        result
     });
-    Worker { handle: handle.expect("a thread"), system_id: receiver.recv().expect("it starts") }
+    let (handle, system_id) = (handle.expect("a thread"), receiver.recv().expect("it starts"));
+    Worker { handle, leash, is_finished, system_id }
 }
 
 impl<T> Worker<'_, T> {
     pub fn is_finished(&self) -> bool {
-        self.handle.is_finished()
+        self.is_finished.load(SeqCst)
     }
 
     pub fn join(self) -> T {
+        drop(self.leash);
         self.handle.join().expect("a panic ends the process")
     }
 
@@ -102,7 +114,7 @@ pub fn wait_until(mut condition: impl FnMut() -> bool) {
     }
 }
 
-/// Waits until no worker can go on: each has ended, or is blocked at a gate or inside the library.
+/// Waits until no worker can go on: each has finished, or is blocked at a gate or inside the library.
 pub fn wait_until_asleep<T>(workers: &[Worker<T>]) {
     let look = || workers.iter().map(Worker::scheduling).collect::<Vec<_>>();
     let is_asleep = |lines: &Vec<String>| lines.first().is_none_or(|state| state.contains("sleep"));
@@ -124,4 +136,20 @@ pub fn wait_for_the_driver() {
     let threads = || fs::read_dir("/proc/self/task").expect("Linux lists the threads").flatten();
     // A look takes a while, in which one thread may wake another that has been looked at.
     wait_until(|| (0..3).all(|_| !threads().any(is_awake)));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_finished_worker_lives_until_its_handle_is_gone() {
+        thread::scope(|scope| {
+            let workers = [spawn(scope, || 7)];
+            wait_until_asleep(&workers);
+            let [worker] = workers;
+            assert!(worker.is_finished() && !worker.handle.is_finished());
+            assert_eq!(worker.join(), 7);
+        });
+    }
 }
