@@ -26,6 +26,7 @@ pub(super) fn cost(plan: &Plan, problem: &Problem, shape: TileShape) -> TileCost
         lone_slowdown: 1.0 + waits * (shape.lone_slowdown - 1.0),
         // C is seldom aligned where A and B are not.
         overhead_depths: if is_aligned { 16 } else { 40 },
+        scratch_bytes: 0,
     }
 }
 

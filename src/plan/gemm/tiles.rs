@@ -1,7 +1,6 @@
 //! How a GPU's work-groups share C: in whole tiles, and then in slices of the depth for the tiles
 //! that would leave compute units idle. `kernels/gemm/tiles.cl` is the other half.
 
-use super::nvidia::MAP_BYTES;
 use super::{Problem, lines_are_rows};
 use crate::error::{Error, Result};
 use crate::plan::kernel::source;
@@ -32,6 +31,8 @@ pub struct TileCost {
     pub lone_slowdown: f64,
     /// To start and store a tile, counted in depths.
     pub overhead_depths: usize,
+    /// What the kernel takes for itself, which partial sums must leave.
+    pub scratch_bytes: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -126,7 +127,7 @@ impl Tiling {
         }
         let [rows, cols, depth_step] = cost.tile;
         let slice_bytes = sliced * rows * cols * plan.precision.value_bytes();
-        let scratch = plan.scratch_left().saturating_sub(2 * MAP_BYTES);
+        let scratch = plan.scratch_left().saturating_sub(cost.scratch_bytes);
         let mut most_slices = MAX_PARTIAL_BYTES.min(scratch) / slice_bytes;
         // Were the GPU filled at once, a unit could be dealt nothing but whole tiles.
         if (1..capacity).contains(&whole) {

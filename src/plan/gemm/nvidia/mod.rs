@@ -46,7 +46,7 @@ static TMA_MAPS: Source =
 /// The most that one copy moves, and the alignment that the copy engine needs.
 const WIDEST_RUN_BYTES: usize = 16;
 /// As in `kernels/gemm/nvidia/tma_maps.cl`.
-pub(super) const MAP_BYTES: usize = 128;
+const MAP_BYTES: usize = 128;
 /// Kernels hold sizes and steps in 32 bits, with room to spare.
 const LARGEST_SIZE: usize = 1 << 27;
 /// A shorter sum in ordinary arithmetic has so small an error that the split one cannot match it.
@@ -68,7 +68,7 @@ pub(super) fn launch(
     if shape.method != Method::TmaHalf {
         return tiling.launch(plan, problem, kernel);
     }
-    plan.with_scratch(2 * MAP_BYTES, |plan, maps| {
+    plan.with_scratch(scratch_bytes(shape), |plan, maps| {
         let Problem { a, b, .. } = *problem;
         let describe = plan.kernel(&TMA_MAPS).with_group_size(2).define("SIDE", shape.tile[2]);
         plan.launch(describe, 1, &[&a, &b, &maps]);
@@ -92,7 +92,6 @@ fn can_do(plan: &Plan, problem: &Problem, shape: &Shape) -> bool {
                 && !lines_overlap(&problem.a)
                 && !lines_overlap(&problem.b)
                 && line_alignment(plan, problem) >= WIDEST_RUN_BYTES
-                && plan.scratch_left() >= 2 * MAP_BYTES
         }
         Method::WgmmaSplit => {
             plan.profile.sgemm == Sgemm::Split && problem.depth() >= SHORTEST_SPLIT_DEPTH
@@ -100,6 +99,7 @@ fn can_do(plan: &Plan, problem: &Problem, shape: &Shape) -> bool {
         _ => true,
     };
     suits_method
+        && scratch_bytes(shape) <= plan.scratch_left()
         && is_small(&problem.a)
         && is_small(&problem.b)
         && shape.group_size() <= plan.profile.group_size
@@ -123,7 +123,13 @@ pub(super) fn cost(plan: &Plan, problem: &Problem, shape: &Shape) -> TileCost {
         multiply_adds_per_ns: share_of_speed * shape.multiply_adds_per_ns,
         lone_slowdown: shape.lone_slowdown,
         overhead_depths: shape.overhead_depths(),
+        scratch_bytes: scratch_bytes(shape),
     }
+}
+
+/// The copy engine needs a map of A and one of B.
+fn scratch_bytes(shape: &Shape) -> usize {
+    if shape.method == Method::TmaHalf { 2 * MAP_BYTES } else { 0 }
 }
 
 fn kernel(plan: &Plan, problem: &Problem, shape: &Shape) -> Kernel {
