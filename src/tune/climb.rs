@@ -2,15 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::profile::tuning::{Choice, Kind};
+use crate::profile::tuning::{Choice, Kind, Move};
 use crate::types::Precision;
-
-/// A parameter's position, and how many places it goes along its values.
-type Move = (usize, isize);
-
-/// More `panel_vectors` for fewer `panel_cols` or `lanes`. Once a CPU's registers are full of
-/// sums, either move alone is a loss, so each of these counts as one step.
-const PANEL_TRADES: [[Move; 2]; 3] = [[(1, 1), (2, -1)], [(1, 2), (2, -2)], [(1, 2), (0, -1)]];
 
 pub struct Climb {
     precision: Precision,
@@ -30,13 +23,15 @@ impl Climb {
         let is_new = |choice: &Choice| !self.proposed.contains(choice) && fits(choice);
         let mut choice = self.seeds.iter().copied().find(is_new);
         if choice.is_none() {
-            let steps = self.steps(leaders.first()?.kind());
+            let kind = leaders.first()?.kind();
+            let steps = self.steps(kind);
             let pairs = steps.iter().flat_map(|x| steps.iter().map(|y| [&x[..], y].concat()));
-            let (first_move, found) = steps.iter().cloned().chain(pairs).find_map(|moves| {
-                let mut near = leaders.iter().filter_map(|x| x.moved(&moves, self.precision));
-                Some((moves[0], near.find(is_new)?))
-            })?;
-            self.turn = first_move.0 + 1;
+            let ((first_moved, _), found) =
+                steps.iter().cloned().chain(pairs).find_map(|moves| {
+                    let mut near = leaders.iter().filter_map(|x| x.moved(&moves, self.precision));
+                    Some((moves[0], near.find(is_new)?))
+                })?;
+            self.turn = kind.position(first_moved)? + 1;
             choice = Some(found);
         }
         self.proposed.extend(choice);
@@ -46,10 +41,10 @@ impl Climb {
     /// Upwards first: a poor choice is nearly always too small.
     fn steps(&self, kind: Kind) -> Vec<Vec<Move>> {
         let count = kind.parameters().len();
-        let singles = (0..count).flat_map(|position| [1, -1].map(|way| vec![(position, way)]));
-        let trades = PANEL_TRADES.into_iter().filter(|_| kind == Kind::Blocks).map(Vec::from);
-        let mut steps: Vec<_> = trades.chain(singles).collect();
-        steps.sort_by_key(|step| (step[0].1 < 0, (step[0].0 + count - self.turn) % count));
+        let turns_until = |name| kind.position(name).map(|x| (x + count - self.turn) % count);
+        let singles = kind.parameters().iter().flat_map(|x| [1, -1].map(|way| vec![(x.name, way)]));
+        let mut steps: Vec<_> = kind.trades().iter().map(Vec::from).chain(singles).collect();
+        steps.sort_by_key(|step| (step[0].1 < 0, turns_until(step[0].0)));
         steps
     }
 }

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 pub use file::{Problem, TuningFile};
 use once_cell::sync::Lazy;
-pub use parameters::{Choice, Kind};
+pub use parameters::{Choice, Kind, Move};
 pub use rule::{Rule, Subject, Work};
 pub use scope::{Class, Scope, Sizes};
 

@@ -30,6 +30,9 @@ pub struct Parameter {
     default: Option<usize>,
 }
 
+/// A parameter's name, and how many places it goes along its values.
+pub type Move = (&'static str, isize);
+
 const LARGEST_ESTIMATE: usize = 1_000_000;
 
 const fn required(name: &'static str, values: &'static [usize]) -> Parameter {
@@ -61,6 +64,13 @@ const BLOCKS: &[Parameter] = &[
     required("block", &[48, 96, 192, 384, 576, 1152]),
 ];
 
+/// Once a CPU's registers are full of sums, a panel can grow one way only by shrinking another.
+const PANEL_TRADES: &[[Move; 2]] = &[
+    [("panel_vectors", 1), ("panel_cols", -1)],
+    [("panel_vectors", 2), ("panel_cols", -2)],
+    [("panel_vectors", 2), ("lanes", -1)],
+];
+
 const GROUPS: &[Parameter] = &[required("group", &[16, 32, 64, 128, LARGEST_GROUP])];
 const SPANS: &[Parameter] = &[required("span", &[1 << 10, 1 << 12, 1 << 14, 1 << 16, 1 << 18])];
 
@@ -74,6 +84,11 @@ impl Kind {
         }
     }
 
+    /// Pairs of moves that may gain where each alone is a loss.
+    pub fn trades(self) -> &'static [[Move; 2]] {
+        if self == Self::Blocks { PANEL_TRADES } else { &[] }
+    }
+
     pub fn family(self) -> Family {
         match self {
             Self::Tiles | Self::Groups => Family::Gpu,
@@ -81,7 +96,7 @@ impl Kind {
         }
     }
 
-    fn position(self, name: &str) -> Option<usize> {
+    pub fn position(self, name: &str) -> Option<usize> {
         self.parameters().iter().position(|parameter| parameter.name == name)
     }
 
@@ -153,9 +168,9 @@ impl Choice {
         self.kind.parameters().iter().map(|parameter| parameter.name).zip(self.values)
     }
 
-    /// Each move takes the parameter at a position so many places along its values.
-    pub fn moved(mut self, moves: &[(usize, isize)], precision: Precision) -> Option<Self> {
-        for &(position, places) in moves {
+    pub fn moved(mut self, moves: &[Move], precision: Precision) -> Option<Self> {
+        for &(name, places) in moves {
+            let position = self.kind.position(name)?;
             let values = self.kind.parameters()[position].values;
             let place = values.iter().position(|&value| value == self.values[position])?;
             self.values[position] = *values.get(place.checked_add_signed(places)?)?;
