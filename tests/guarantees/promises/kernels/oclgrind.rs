@@ -1,5 +1,7 @@
 //! Runs a process on Oclgrind's simulated device, and reads what it reports.
 
+use std::ffi::{c_char, c_int};
+use std::sync::Once;
 use std::{env, fmt::Display, path::Path};
 
 use oxblast_guarantees::Process;
@@ -8,15 +10,20 @@ const DRIVER: &str = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
 /// Starts the line that names a call, among the reports.
 const HEADING: &str = "simulating ";
 const REPORT_LINES: usize = 40;
-/// Starts the last line of a report that the process did not survive.
-const CRASH: &str = "the process ended with ";
 
-/// Keeps every fault that the source has. Inlining would leave an intrinsic that Oclgrind lacks.
-pub const UNOPTIMISED: &str = "-cl-opt-disable -Dalways_inline=noinline";
-/// Ten times as fast. Oclgrind 21.10 cannot follow the `freeze` that LLVM's last passes put into a
-/// division, so this leaves them to a link step that never comes. Less metadata speeds up reports.
-pub const OPTIMISED: &str =
-    "-O1 -flto=thin -debug-info-kind=line-tables-only -gno-column-info -relaxed-aliasing";
+/// Keeps every fault that the source has.
+pub const UNOPTIMISED: &str = "-cl-opt-disable";
+/// Ten times as fast, within what Oclgrind 21.10 can follow.
+pub const OPTIMISED: &str = concat!(
+    "-O1 -relaxed-aliasing -debug-info-kind=line-tables-only",
+    // LLVM's last passes put a `freeze` into a division. This leaves them to a link that never comes.
+    " -flto=thin",
+    // The store of a vector that was put together in registers draws a false report. Options end
+    // at a space, so a comment stands for one.
+    " -Dpacket=volatile/**/packet",
+);
+/// For single complex as well, whose vectors the optimiser would join by a shuffle that crashes it.
+pub const NO_SHUFFLES: &str = "-Dunion=volatile/**/union";
 
 pub fn under(process: Process) -> Process {
     assert!(Path::new(DRIVER).exists(), "these tests need Debian's package oclgrind");
@@ -34,9 +41,23 @@ pub fn with_checks(process: Process) -> Process {
 }
 
 /// In the child: for the programs that are built from now on.
-pub fn build_with(options: &str) {
+pub fn build_with(options: &[&str]) {
+    static SET_UP: Once = Once::new();
+    SET_UP.call_once(inline_without_alias_scopes);
     // SAFETY: a simulation has one thread, and Oclgrind's own run only inside its calls.
-    unsafe { env::set_var("OCLGRIND_BUILD_OPTIONS", options) };
+    unsafe { env::set_var("OCLGRIND_BUILD_OPTIONS", options.join(" ")) };
+}
+
+/// They take an intrinsic that Oclgrind lacks, and no build option reaches this setting of LLVM's.
+fn inline_without_alias_scopes() {
+    type Parse = unsafe extern "C" fn(c_int, *const *const c_char, *const c_char);
+    let arguments = [c"oclgrind".as_ptr(), c"-enable-noalias-to-md-conversion=0".as_ptr()];
+    // SAFETY: the driver is loaded already, and its LLVM declares the function with this type.
+    unsafe {
+        let driver = libloading::Library::new(DRIVER).unwrap();
+        let parse = driver.get::<Parse>("LLVMParseCommandLineOptions").unwrap();
+        parse(arguments.len() as c_int, arguments.as_ptr(), c"".as_ptr());
+    }
 }
 
 /// In the child: what is printed from here on is about `call`.
@@ -44,9 +65,9 @@ pub fn announce(call: impl Display) {
     eprintln!("{HEADING}{call}");
 }
 
-/// In the child: adds a report of our own, apart from Oclgrind's last one, which may be ignored.
+/// In the child: adds a report of our own.
 pub fn report(failure: impl Display) {
-    eprintln!("\n{failure}");
+    eprintln!("{failure}");
 }
 
 /// For each call that was announced, what Oclgrind has to say of it. It never sets the exit status.
@@ -55,22 +76,14 @@ pub fn verdicts(process: &Process) -> Vec<Option<String>> {
     let text = output.stderr;
     assert!(text.starts_with(HEADING), "{}, before any call:\n{text}", output.status);
     let verdict = |section: &str| {
-        // It splits the store of a vector into one of `poison`, which it then reports, and one of
-        // each element. And its compiler counts warnings aloud, even under `-w`.
-        let messages = section.split("\n\n").filter(|message| !message.contains("> poison, <"));
-        let lines = messages
-            .flat_map(str::lines)
-            .filter(|line| !line.trim().is_empty())
-            .filter(|line| !line.ends_with(" generated."));
+        // Its compiler counts warnings aloud, even under `-w`.
+        let is_report = |line: &&str| !line.trim().is_empty() && !line.ends_with(" generated.");
+        let lines = section.lines().filter(is_report);
         lines.take(REPORT_LINES).map(|line| format!("{line}\n")).collect()
     };
     let mut verdicts: Vec<String> = text.split(HEADING).skip(1).map(verdict).collect();
     if !output.status.success() {
-        *verdicts.last_mut().unwrap() += &format!("{CRASH}{}\n", output.status);
+        *verdicts.last_mut().unwrap() += &format!("the process ended with {}\n", output.status);
     }
     verdicts.into_iter().map(|verdict| (verdict.lines().count() > 1).then_some(verdict)).collect()
-}
-
-pub fn is_crash(report: &str) -> bool {
-    report.contains(CRASH)
 }

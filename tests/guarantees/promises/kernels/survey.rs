@@ -9,7 +9,7 @@ use opencl_sys::{CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, CL_DEVICE_TYPE, CL_DEVICE_
 use oxblast_guarantees::layer::{self, Detail, Rule, Verdict};
 use oxblast_guarantees::{Client, Driver, Process, fill_cache};
 
-use super::oclgrind;
+use super::oclgrind::{self, NO_SHUFFLES, OPTIMISED, UNOPTIMISED, build_with};
 use super::trials::{self, Trial};
 
 /// Makes Oclgrind's device pose as a `gpu`, or as a CPU with this many floats in a vector.
@@ -45,12 +45,13 @@ fn optimise_only_the_tiled_gemm() -> Rule {
     let may_optimise = env::var_os(NO_OPTIMISER).is_none();
     layer::rule(move |call| {
         if let Detail::Options(options) = &call.detail {
-            let optimises = may_optimise && options.contains("-DTILE_K=");
-            oclgrind::build_with(if optimises {
-                oclgrind::OPTIMISED
+            if !may_optimise || !options.contains("-DTILE_K=") {
+                build_with(&[UNOPTIMISED]);
+            } else if options.contains("-DPRECISION=3232") {
+                build_with(&[OPTIMISED, NO_SHUFFLES]);
             } else {
-                oclgrind::UNOPTIMISED
-            });
+                build_with(&[OPTIMISED]);
+            }
         }
         Verdict::Pass
     })
@@ -126,13 +127,8 @@ pub fn reports_on(simulator: &Process, trials: &[String]) -> String {
 fn reports_in_turn(simulator: &Process, mut trials: &[String]) -> String {
     let mut found = String::new();
     while !trials.is_empty() {
-        let mut begun = oclgrind::verdicts(&simulator.env(TRIALS, trials.join("\n")));
-        let last = begun.len() - 1;
-        if begun[last].as_deref().is_some_and(oclgrind::is_crash) {
-            // Oclgrind 21.10 crashes on the shuffles that the optimiser makes of complex numbers.
-            let again = simulator.env(NO_OPTIMISER, "1").env(TRIALS, &trials[last]);
-            begun[last] = oclgrind::verdicts(&again).remove(0);
-        }
+        // A crash is reported, and a new process takes the rest.
+        let begun = oclgrind::verdicts(&simulator.env(TRIALS, trials.join("\n")));
         trials = &trials[begun.len()..];
         found.extend(begun.into_iter().flatten());
     }
