@@ -1,6 +1,6 @@
 //! Compiles ahead of time.
 
-use super::{Station, on_all_cores};
+use super::{Station, on_threads};
 use crate::cl::{Context, Device};
 use crate::error::Result;
 use crate::routines::samples::common_kernels;
@@ -13,7 +13,8 @@ pub fn fill(device: Device, progress: &(dyn Fn(usize) + Sync)) -> Result<()> {
         let profile = station.profile();
         let kernels = common_kernels(&profile);
         let count = kernels.len();
-        match on_all_cores(kernels, |kernel| station.program(&kernel).map(|_| progress(count))) {
+        let compile = |kernel| station.program(&kernel).map(|_| progress(count));
+        match on_threads(station.compile_threads, kernels, compile) {
             Err(error) if station.learn_from(&error, &profile) => continue,
             result => return result,
         }

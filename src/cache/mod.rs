@@ -15,7 +15,7 @@ mod station;
 
 pub use disk::DiskCache;
 pub use fill::fill;
-pub use parallel::{cores, on_all_cores};
+pub use parallel::on_threads;
 pub use program::ReadyProgram;
 pub use registry::station_of;
 pub use scratch::Lease;

@@ -6,13 +6,20 @@ use parking_lot::Mutex;
 
 use crate::error::Result;
 
-pub fn cores() -> usize {
-    thread::available_parallelism().map_or(1, usize::from)
+/// How many kernels to compile at once.
+pub fn compile_threads(device_name: &str) -> usize {
+    // Oclgrind crashes when two threads compile in one context.
+    let is_thread_safe = !device_name.starts_with("Oclgrind");
+    if is_thread_safe { thread::available_parallelism().map_or(1, usize::from) } else { 1 }
 }
 
 /// No job is begun after one has failed.
-pub fn on_all_cores<T: Send>(jobs: Vec<T>, work: impl Fn(T) -> Result<()> + Sync) -> Result<()> {
-    let threads = cores().min(jobs.len());
+pub fn on_threads<T: Send>(
+    most: usize,
+    jobs: Vec<T>,
+    work: impl Fn(T) -> Result<()> + Sync,
+) -> Result<()> {
+    let threads = most.min(jobs.len());
     let waiting = Mutex::new(jobs);
     let work_on = || {
         let result = std::iter::from_fn(|| waiting.lock().pop()).try_for_each(&work);

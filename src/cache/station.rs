@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 
 use super::ReadyProgram;
 use super::binaries::Builder;
+use super::parallel::compile_threads;
 use super::scratch::ScratchPool;
 use crate::cl::{Context, Device};
 use crate::error::{Error, Result};
@@ -23,6 +24,7 @@ pub struct Station {
     pub scratch: ScratchPool,
     pub context: Context,
     pub device: Device,
+    pub compile_threads: usize,
     profile: Mutex<Profile>,
     builder: Builder,
 }
@@ -30,11 +32,13 @@ pub struct Station {
 impl Station {
     pub fn new(context: Context, device: Device) -> Result<Self> {
         let settings = Settings::from_environment()?;
-        let profile = Profile::new(&device.name()?, device.facts()?, &settings);
+        let name = device.name()?;
+        let profile = Profile::new(&name, device.facts()?, &settings);
         trace!("device {:#x} in context {:#x}: {profile:?}", device.address(), context.address());
         Ok(Self {
             programs: Mutex::default(),
             scratch: ScratchPool::default(),
+            compile_threads: compile_threads(&name),
             profile: Mutex::new(profile),
             builder: Builder::new(device.identity()?, settings),
             context,

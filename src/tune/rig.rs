@@ -5,7 +5,7 @@ use std::time::Instant;
 use half::f16;
 
 use super::Sample;
-use crate::cache::{Station, on_all_cores};
+use crate::cache::{Station, on_threads};
 use crate::call;
 use crate::cl::{Buffer, Context, Device, OwnQueue};
 use crate::error::{Error, Result};
@@ -65,7 +65,7 @@ impl Rig {
             }
         }
         let station = &self.station;
-        let _ = on_all_cores(kernels, |kernel| {
+        let _ = on_threads(station.compile_threads, kernels, |kernel| {
             let _ = station.program(kernel);
             Ok(())
         });

@@ -9,7 +9,6 @@ use super::case::Case;
 use super::climb::Climb;
 use super::rig::Rig;
 use super::track::{Rejection, Track};
-use crate::cache::cores;
 use crate::cl::Device;
 use crate::error::{Error, Result};
 use crate::profile::Profile;
@@ -73,8 +72,9 @@ impl<'a> Search<'a> {
             }
             // Some drivers compile only one program at a time, and then small rounds are best.
             let is_quick = round_started.elapsed() < budget.mul_f64(ROUND_SHARE);
+            let threads = self.rig.station.compile_threads;
             round_size =
-                if is_quick { cores().min(2 * round_size) } else { round_size.div_ceil(2) };
+                if is_quick { threads.min(2 * round_size) } else { round_size.div_ceil(2) };
         }
         // A heat is short, and noise may have cost a good candidate the lead. Those that lead
         // elsewhere get a second one.
