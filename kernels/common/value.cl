@@ -54,6 +54,7 @@ INLINE value scale(value factor, value x) { return factor * x; }
 
 #if IS_HALF
 typedef ushort element;
+typedef element aligned_unit;
 
 #ifdef IS_BFLOAT
 // Only the inputs of a mixed GEMM are bfloat16, so none is ever stored.
@@ -66,8 +67,10 @@ INLINE void store(global element *to, value x) { vstore_half_rte(x, 0, (global h
 #if GROUP_SIZE == 1
 // A CPU works in the host's memory, where a complex number may be aligned only as its parts are.
 typedef value __attribute__((aligned(sizeof(real)))) element;
+typedef real aligned_unit;
 #else
 typedef value element;
+typedef element aligned_unit;
 #endif
 
 INLINE value load(global const element *from) { return *from; }

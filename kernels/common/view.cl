@@ -1,14 +1,18 @@
 // Vectors and matrices, as src/view describes them. A kernel declares MATRIX(a) among its
 // parameters, and begins with `const Matrix a = MATRIX_OF(a)`.
 
+// Compilers take a kernel's pointer to be aligned to the size of its type, whatever that type says.
+#define MEMORY(name) global aligned_unit *name##_memory
+#define MEMORY_OF(name) ((global element *)name##_memory)
+
 typedef struct {
   global element *data;
   index length, step;
   bool conjugated;
 } Vector;
 
-#define VECTOR(name) global element *name##_memory, const long4 name##_view
-#define VECTOR_OF(name) vector_of(name##_memory, name##_view)
+#define VECTOR(name) MEMORY(name), const long4 name##_view
+#define VECTOR_OF(name) vector_of(MEMORY_OF(name), name##_view)
 
 INLINE Vector vector_of(global element *memory, long4 view) {
   const Vector x = {memory + view.s0, view.s1, view.s2, view.s3 != 0};
@@ -39,8 +43,8 @@ typedef struct {
   int traits;
 } Matrix;
 
-#define MATRIX(name) global element *name##_memory, const long8 name##_view
-#define MATRIX_OF(name) matrix_of(name##_memory, name##_view)
+#define MATRIX(name) MEMORY(name), const long8 name##_view
+#define MATRIX_OF(name) matrix_of(MEMORY_OF(name), name##_view)
 
 INLINE Matrix matrix_of(global element *memory, long8 view) {
   const Matrix a = {memory + view.s0, view.s1, view.s2, view.s3,

@@ -39,7 +39,7 @@ typedef struct {
   MATRIX(a), MATRIX(b), MATRIX(c), const value alpha, const value beta, const long4 batch, \
       global const Member *members
 #define PRODUCT_OF(member) \
-  product_of(MATRIX_OF(a), MATRIX_OF(b), c_memory, c_view, alpha, beta, batch, members, member)
+  product_of(MATRIX_OF(a), MATRIX_OF(b), MEMORY_OF(c), c_view, alpha, beta, batch, members, member)
 
 INLINE Product product_of(Matrix a, Matrix b, global element *c_memory, long8 c_view, value alpha,
                           value beta, long4 batch, global const Member *members, index member) {

@@ -31,7 +31,7 @@ KERNEL REDUCTION(const index tasks, const index kind, const index span, VECTOR(x
       barrier(CLK_LOCAL_MEM_FENCE);
       if (ITEM < gap) tallies[ITEM] = merge(tallies[ITEM], tallies[ITEM + gap]);
     }
-    if (ITEM == 0 && tasks == 1) report(tallies[0], kind, result_memory, result_view.s0);
+    if (ITEM == 0 && tasks == 1) report(tallies[0], kind, MEMORY_OF(result), result_view.s0);
     if (ITEM == 0 && tasks > 1) partials[task] = tallies[0];
   }
 }

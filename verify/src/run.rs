@@ -20,7 +20,12 @@ impl Case {
             self.extended.map(|inputs| inputs.narrow_operands(&self.arguments, &self.buffers));
         let buffers =
             self.buffers.iter().chain(narrow.iter().flatten()).map(|host| host.upload(context));
-        Ok(Uploaded { case: self, buffers: buffers.collect::<Result<_, _>>()? })
+        Ok(self.with_buffers(buffers.collect::<Result<_, _>>()?))
+    }
+
+    /// For buffers that the caller has made and filled, as `upload` would.
+    pub fn with_buffers(&self, buffers: Vec<Buffer<u8>>) -> Uploaded<'_> {
+        Uploaded { case: self, buffers }
     }
 
     /// Runs the case, compares it with the reference, and requires the same bits of a second run.
