@@ -128,7 +128,7 @@ void errors_come_back_as_status_codes() {
 }
 
 void parameters_make_a_round_trip() {
-  Parameters parameters = {{"left over", 1}};
+  Parameters parameters;
   CHECK(clblast::RetrieveParameters(device, "Xaxpy", Precision::kSingle, parameters));
   EXPECT(parameters.size() == 3 && parameters.count("VW") && parameters.count("WPT"));
 
@@ -147,6 +147,15 @@ void parameters_make_a_round_trip() {
   EXPECT(retrieved == parameters);
 }
 
+void one_map_gathers_the_parameters_of_several_kernels() {
+  Parameters parameters = {{"WGS1", 0}, {"OXBLAST_GEMV_GROUP", 3}};
+  for (const char *kernel : {"Xgemv", "XgemvFast", "XgemvFastRot"}) {
+    CHECK(clblast::RetrieveParameters(device, kernel, Precision::kSingle, parameters));
+  }
+  EXPECT(parameters.size() == 8 && parameters.at("WGS1") != 0);
+  CHECK(clblast::OverrideParameters(device, "Xgemv", Precision::kSingle, parameters));
+}
+
 // The searches are given next to no time: what they would find depends on the machine.
 void tuners_give_what_override_parameters_takes() {
   using namespace clblast;
@@ -158,7 +167,7 @@ void tuners_give_what_override_parameters_takes() {
   CHECK(TuneXaxpy<float>(&queue, 99, fraction, found));
   EXPECT(accepted("Xaxpy") && !accepted("Xdot"));
   CHECK(TuneXdot<float>(&queue, 99, fraction, found));
-  EXPECT(accepted("Xdot"));
+  EXPECT(accepted("Xaxpy") && accepted("Xdot"));
   CHECK(TuneXgemv<float>(&queue, 9, 7, fraction, found));
   EXPECT(accepted("Xgemv") && accepted("XgemvFast") && accepted("XgemvFastRot"));
   CHECK(TuneXger<float>(&queue, 9, 7, fraction, found));
@@ -207,6 +216,7 @@ int main() {
   gemm_with_event_and_temporary_buffer();
   errors_come_back_as_status_codes();
   parameters_make_a_round_trip();
+  one_map_gathers_the_parameters_of_several_kernels();
   tuners_give_what_override_parameters_takes();
 
   CHECK(clblast::ClearCache());

@@ -57,11 +57,17 @@ void receive_parameter(const char *name, size_t value, void *user_data) noexcept
   });
 }
 
-// Leaves `parameters` as they were if `ask` fails.
+// Ours go only as a set, so those of an earlier call must not mix with the new ones.
+bool is_ours(const std::string &name) { return name.rfind("OXBLAST_", 0) == 0; }
+
+// Adds to `parameters`, as CLBlast does. Leaves them as they were if `ask` fails.
 template <typename Ask>
 clblast::StatusCode receive_all(Parameters &parameters, Ask ask) {
   return static_cast<clblast::StatusCode>(without_throwing([&] {
     Retrieved retrieved;
+    for (const auto &earlier : parameters) {
+      if (!is_ours(earlier.first)) retrieved.parameters.insert(earlier);
+    }
     const CLBlastStatusCode status = ask(&retrieved);
     if (status != CLBlastSuccess) return status;
     if (retrieved.status == CLBlastSuccess) parameters.swap(retrieved.parameters);
