@@ -3,7 +3,10 @@
 mod buffers;
 
 use buffers::Bench;
-use clblast::{Array, Complex32, Error, KernelMode, Layout, Matrices, Matrix, Transpose, Triangle};
+use clblast::{
+    Array, Complex32, Error, KernelMode, Layout, Matrices, Matrix, StridedMatrices, Transpose,
+    Triangle,
+};
 use oxblast_verify::settings;
 
 #[test]
@@ -37,6 +40,29 @@ fn the_columns_of_a_batched_input_may_overlap() {
         let call =
             clblast::gemm_batched(queue, layout, no, no, 3, 1, 2, &[1.0], a, b, &[0.0], c, 1);
         assert_eq!(bench.after(call, &result), [21.0, 32.0, 43.0], "{family}");
+    }
+}
+
+#[test]
+fn a_stride_may_walk_backwards_as_far_as_the_buffer_goes() {
+    for (family, target) in settings::families() {
+        let bench = Bench::on(target);
+        let (factors, result) = (bench.upload(&[2.0f32, 3.0, 5.0]), bench.upload(&[0.0; 5]));
+        let from = |buffer, offset, stride: isize| StridedMatrices {
+            buffer,
+            offset,
+            ld: 1,
+            stride: stride as usize,
+        };
+        let (queue, layout, no) = (&bench.queue, Layout::RowMajor, Transpose::No);
+        let multiply = |a_offset, count| {
+            let (a, b, c) =
+                (from(&factors, a_offset, -1), from(&factors, 1, 0), from(&result, 4, -2));
+            clblast::gemm_strided_batched(queue, layout, no, no, 1, 1, 1, 1.0, a, b, 0.0, c, count)
+        };
+        assert_eq!(bench.after(multiply(2, 3), &result), [6.0, 0.0, 9.0, 0.0, 15.0], "{family}");
+        assert_eq!(multiply(1, 3).err(), Some(Error::OutOfRange { operand: "a" }));
+        assert!(matches!(multiply(3, 3), Err(Error::BufferTooSmall { operand: "a", .. })));
     }
 }
 

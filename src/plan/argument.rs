@@ -54,6 +54,13 @@ impl<const N: usize> Pass for [usize; N] {
     }
 }
 
+/// As a `long4`.
+impl Pass for [isize; 4] {
+    fn pass(&self, _: Precision, arguments: &mut Vec<Argument>) {
+        arguments.push(Argument::longs(&self.map(|value| value as i64)));
+    }
+}
+
 /// As an `int`.
 impl Pass for bool {
     fn pass(&self, _: Precision, arguments: &mut Vec<Argument>) {

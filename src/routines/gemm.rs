@@ -35,7 +35,7 @@ impl GemmStridedBatched {
         validate::sizes(&[("m", m), ("n", n), ("k", k), ("c_stride", self.c.stride)])?;
         let first_of = |raw: RawStrided, precision, op, rows, cols| -> Result<Matrix> {
             let RawStrided { buffer, offset, ld, stride } = raw;
-            let last = stride.saturating_mul(count - 1).saturating_add(offset);
+            let last = validate::furthest(offset, count, stride as isize).unwrap_or(usize::MAX);
             let view = Check::new(precision).op_matrix(
                 RawMatrix { buffer, offset: last, ld },
                 layout,
@@ -48,7 +48,7 @@ impl GemmStridedBatched {
         let a = first_of(self.a, inputs, self.a_transpose, m, k)?;
         let b = first_of(self.b, inputs, self.b_transpose, k, n)?;
         let c = first_of(self.c, output, Transpose::No, m, n)?;
-        let strides = [self.a.stride, self.b.stride, self.c.stride];
+        let strides = [self.a, self.b, self.c].map(|raw| raw.stride as isize);
         Ok((Product { alpha, a, b, beta, c }, Batch::strided(count, strides)))
     }
 }
@@ -72,7 +72,7 @@ impl Routine for GemmBatched {
             beta: self.betas[i],
             offsets: [self.a.offsets[i], self.b.offsets[i], self.c.offsets[i]],
         };
-        let members = Batch::Listed((0..self.batch_count).map(member).collect());
+        let members = Batch::listed((0..self.batch_count).map(member));
         gemm::batched(plan, Product { alpha: Scalar::ONE, a, b, beta: Scalar::ONE, c }, &members)
     }
 }

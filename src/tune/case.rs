@@ -104,7 +104,7 @@ impl Sample {
         match (work, self.sizes[3]) {
             (Work::Gemm, 1) => gemm::gemm(plan, product)?,
             (Work::Gemm, count) => {
-                let strides = dimensions.map(|[rows, cols]| rows * cols);
+                let strides = dimensions.map(|[rows, cols]| (rows * cols) as isize);
                 gemm::batched(plan, product, &Batch::strided(count, strides))?;
             }
             (Work::Axpy, _) => level1::map::add(plan, alpha, column(a), column(c)),

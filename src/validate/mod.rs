@@ -71,11 +71,7 @@ impl Check {
         if inc == 0 {
             return Err(Error::ZeroIncrement { operand: buffer.operand });
         }
-        let span = (len - 1).checked_mul(inc.unsigned_abs());
-        let last = span.and_then(|span| match inc {
-            1.. => offset.checked_add(span),
-            _ => (span <= offset).then_some(offset),
-        });
+        let last = furthest(offset, len, inc);
         let step = if len == 1 { 1 } else { inc };
         Ok(Vector { step, ..Vector::contiguous(self.reaches(buffer, last)?, offset, len) })
     }
@@ -135,6 +131,12 @@ fn leading_dimension(raw: RawMatrix, needed: usize) -> Result<()> {
         });
     }
     Ok(())
+}
+
+/// The highest of `count` positions, `step` apart from `first` on, if all of them exist.
+pub fn furthest(first: usize, count: usize, step: isize) -> Option<usize> {
+    let span = (count - 1).checked_mul(step.unsigned_abs())?;
+    if step < 0 { (span <= first).then_some(first) } else { first.checked_add(span) }
 }
 
 /// `offset` plus each index times its step, unless that overflows.

@@ -2,7 +2,7 @@
 
 use oxblast_verify::{Complex64, HostBuffer, Precision};
 
-use crate::trial::{Trial, trials};
+use crate::trial::{Trial, trials, two_to};
 
 fn reals(buffer: &HostBuffer) -> Vec<f64> {
     (0..buffer.length()).map(|position| buffer.get(position).re).collect()
@@ -103,20 +103,40 @@ fn a_vector_longer_than_a_block_of_scratch_is_multiplied_in_place() {
 }
 
 #[test]
-fn a_complex_diagonal_may_be_near_the_largest_number() {
-    let solves = trials(&["Trsv"]);
-    let is_complex = |trial: &Trial| {
-        matches!(trial.precision(), Precision::ComplexSingle | Precision::ComplexDouble)
-    };
-    for mut trial in solves.into_iter().filter(is_complex) {
-        let huge = 2f64.powi(trial.exponents().1);
-        let diagonal = Complex64::new(huge, huge);
+fn a_complex_diagonal_may_be_near_either_end_of_the_range() {
+    for mut trial in trials(&["Trsv", "Trsm"]).into_iter().filter(|t| t.precision().is_complex()) {
+        let (smallest, largest) = trial.exponents();
+        let unknown = if trial.routine() == "Trsm" { "b" } else { "x" };
+        if unknown == "b" {
+            trial.size("m", 1).scalar("alpha", 1.0);
+        }
         trial.choose("diagonal", "Diagonal", "NonUnit").choose("a_transpose", "Transpose", "No");
-        trial.operand("a", &[diagonal]);
-        for (given, expected) in
-            [(diagonal, Complex64::ONE), (huge.into(), Complex64::new(0.5, -0.5))]
-        {
-            assert_eq!(trial.x(&[given]).run(["x"])[0].get(0), expected, "{trial}");
+        let of = |re, im, exponent| Complex64::new(re, im) * two_to(exponent);
+        for (given, diagonal, expected) in [
+            (of(1.0, 1.0, largest), of(1.0, 1.0, largest), of(1.0, 0.0, 0)),
+            (of(1.0, 0.0, largest), of(1.0, 1.0, largest), of(0.5, -0.5, 0)),
+            (of(1.0, 3.0, smallest), of(2.0, 1.0, smallest), of(1.0, 1.0, 0)),
+            (of(1.0, 3.0, -60), of(2.0, 1.0, smallest), of(1.0, 1.0, -60 - smallest)),
+            (of(1.0, 3.0, smallest), of(2.0, 1.0, -60), of(1.0, 1.0, smallest + 60)),
+        ] {
+            trial.size("n", 1).operand("a", &[diagonal]).operand(unknown, &[given]);
+            let solved = trial.run([unknown])[0].get(0);
+            trial.assert_close(solved.re, expected.re);
+            trial.assert_close(solved.im, expected.im);
+        }
+    }
+}
+
+#[test]
+fn a_member_of_a_batch_that_adds_nothing_keeps_its_bits() {
+    for mut trial in trials(&["GemmBatched"]) {
+        trial.size("m", 1).size("n", 1).size("k", 1).size("batch_count", 2);
+        trial.sizes("a_offsets", &[0, 0]).sizes("b_offsets", &[0, 0]).sizes("c_offsets", &[0, 1]);
+        trial.operand("a", &[2.0]).operand("b", &[3.0]).operand("c", &[-0.0, -0.0]);
+        for (alpha, expected) in [(1.0, 6.0), (0.0, -0.0)] {
+            trial.scalars("alphas", &[0.0, alpha]).scalars("betas", &[1.0, 1.0]);
+            let bits: Vec<_> = reals(&trial.run(["c"])[0]).into_iter().map(f64::to_bits).collect();
+            assert_eq!(bits, [-0.0, expected].map(f64::to_bits), "{trial}");
         }
     }
 }

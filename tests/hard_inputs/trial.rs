@@ -47,11 +47,18 @@ impl Trial {
         self.set(name, Value::Scalar(value.into()))
     }
 
+    pub fn sizes(&mut self, name: &str, sizes: &[usize]) -> &mut Self {
+        self.set(name, Value::Sizes(sizes.to_vec()))
+    }
+
+    pub fn scalars(&mut self, name: &str, values: &[f64]) -> &mut Self {
+        self.set(name, Value::Scalars(self.buffer_of(values)))
+    }
+
     /// Replaces an operand's buffer.
     pub fn operand<T: Into<Complex64> + Copy>(&mut self, name: &str, values: &[T]) -> &mut Self {
-        let values: Vec<_> = values.iter().map(|&value| value.into()).collect();
         let buffer = self.case.arguments.buffer(name);
-        self.case.buffers[buffer] = HostBuffer::from_values(self.precision(), &values);
+        self.case.buffers[buffer] = self.buffer_of(values);
         self
     }
 
@@ -97,6 +104,11 @@ impl Trial {
         let slack = 8.0 * self.precision().epsilon();
         let [x, y] = [1.0 - slack, 1.0 + slack].map(|by| self.precision().round(expected * by));
         assert!((x.min(y)..=x.max(y)).contains(&got), "{self}: {got:e} is not {expected:e}");
+    }
+
+    fn buffer_of<T: Into<Complex64> + Copy>(&self, values: &[T]) -> HostBuffer {
+        let values: Vec<_> = values.iter().map(|&value| value.into()).collect();
+        HostBuffer::from_values(self.precision(), &values)
     }
 
     fn set(&mut self, name: &str, value: Value) -> &mut Self {

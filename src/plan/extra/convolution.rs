@@ -102,7 +102,8 @@ fn multiply(
     let b = unfolded.block(0..part.depths.len(), 0..unfolded.cols);
     let c = results.block(first_result..first_result + kernels.rows, part.outputs.clone());
     let beta = if part.depths.start == 0 { Scalar::ZERO } else { Scalar::ONE };
-    let batch = Batch::strided(part.images.len(), [0, b.rows * b.row_step, c.rows * c.row_step]);
+    let stride_of = |x: Matrix| (x.rows * x.row_step) as isize;
+    let batch = Batch::strided(part.images.len(), [0, stride_of(b), stride_of(c)]);
     gemm::batched(plan, Product { alpha: Scalar::ONE, a, b, beta, c }, &batch)
 }
 

@@ -36,7 +36,7 @@ pub struct Product {
 
 /// Products of one shape. Strides and offsets are in the order A, B, C.
 pub enum Batch {
-    Strided { count: usize, strides: [usize; 3] },
+    Strided { count: usize, strides: [isize; 3] },
     Listed(Vec<Member>),
 }
 
@@ -62,10 +62,19 @@ impl Product {
 }
 
 impl Batch {
-    pub fn strided(count: usize, strides: [usize; 3]) -> Self {
+    pub fn strided(count: usize, strides: [isize; 3]) -> Self {
         // A stride that is never taken may be any number, and must not decide the alignment.
         Self::Strided { count, strides: if count == 1 { [0; 3] } else { strides } }
     }
+
+    pub fn listed(members: impl Iterator<Item = Member>) -> Self {
+        Self::Listed(members.filter(|member| !keeps_c(member.alpha, member.beta)).collect())
+    }
+}
+
+/// As in BLAS, C then keeps its very bits.
+fn keeps_c(alpha: Scalar, beta: Scalar) -> bool {
+    (alpha, beta) == (Scalar::ZERO, Scalar::ONE)
 }
 
 pub fn gemm(plan: &mut Plan, product: Product) -> Result<()> {
@@ -81,8 +90,8 @@ pub fn gemm(plan: &mut Plan, product: Product) -> Result<()> {
 }
 
 pub fn batched(plan: &mut Plan, product: Product, batch: &Batch) -> Result<()> {
-    // As in BLAS, C then keeps its very bits.
-    if (product.alpha, product.beta) == (Scalar::ZERO, Scalar::ONE) {
+    let is_empty = matches!(batch, Batch::Listed(members) if members.is_empty());
+    if is_empty || keeps_c(product.alpha, product.beta) {
         return Ok(());
     }
     let problem = Problem::new(plan, product, batch);
@@ -102,7 +111,7 @@ struct Problem {
     b: Matrix,
     c: Matrix,
     count: usize,
-    strides: [usize; 3],
+    strides: [isize; 3],
     members: Option<Table>,
     /// For A, B and C, every member's distance from the view, or-ed together.
     offset_bits: [usize; 3],
@@ -113,7 +122,7 @@ impl Problem {
         let turn = product.c.row_step != 1;
         let Product { alpha, a, b, beta, c } = if turn { product.transpose() } else { product };
         let b = b.transpose();
-        let in_order = |[a, b, c]: [usize; 3]| if turn { [b, a, c] } else { [a, b, c] };
+        let order = if turn { [1, 0, 2] } else { [0, 1, 2] };
         let problem = Self {
             alpha,
             beta,
@@ -128,14 +137,14 @@ impl Problem {
         match batch {
             &Batch::Strided { count, strides } => Self {
                 count,
-                strides: in_order(strides),
-                offset_bits: in_order(strides),
+                strides: order.map(|operand| strides[operand]),
+                offset_bits: order.map(|operand| strides[operand].unsigned_abs()),
                 ..problem
             },
             Batch::Listed(members) => {
                 let (mut table, mut offset_bits) = (Vec::new(), [0; 3]);
                 for member in members {
-                    let [a, b, c] = in_order(member.offsets);
+                    let [a, b, c] = order.map(|operand| member.offsets[operand]);
                     table.extend(
                         [member.alpha, member.beta]
                             .into_iter()
@@ -192,7 +201,7 @@ fn line_step(operand: &Matrix) -> usize {
 impl Pass for Problem {
     fn pass(&self, precision: Precision, arguments: &mut Vec<Argument>) {
         let [a_stride, b_stride, c_stride] = self.strides;
-        let batch = [a_stride, b_stride, c_stride, usize::from(self.members.is_some())];
+        let batch = [a_stride, b_stride, c_stride, isize::from(self.members.is_some())];
         // Not every driver takes a null buffer, so C stands in for a list that is not there.
         let members: &dyn Pass = self.members.as_ref().map_or(&self.c.memory, |table| table);
         for part in
