@@ -25,14 +25,14 @@ fn lower_triangle(trial: &mut Trial, n: usize, k: usize, element: impl Fn(usize,
 }
 
 #[test]
-fn a_long_row_of_halves_loses_no_term() {
-    let n = 40_000;
+fn a_long_row_of_halves_loses_no_term_and_does_not_drift() {
+    let (n, term) = (1 << 22, Precision::Half.round(0.003));
     for trial in trials(&["Gemv"]).iter_mut().filter(|t| t.precision() == Precision::Half) {
         trial.choose("a_transpose", "Transpose", "No").scalar("alpha", 1.0).scalar("beta", 0.0);
-        trial.size("m", 2).x(&vec![1.0; n]).operand("a", &vec![1.0; 2 * n]);
+        trial.size("m", 2).x(&vec![1.0; n]).operand("a", &vec![term; 2 * n]);
         for (layout, ld) in [("ColMajor", 2), ("RowMajor", n)] {
             trial.choose("layout", "Layout", layout).size("a_ld", ld).operand("y", &[f64::NAN; 2]);
-            assert_eq!(reals(&trial.run(["y"])[0]), [n as f64; 2], "{trial}");
+            assert_eq!(reals(&trial.run(["y"])[0]), [n as f64 * term; 2], "{trial}");
         }
     }
 }

@@ -7,6 +7,9 @@ use crate::types::Precision;
 /// A CPU core keeps the sums of this many rows in its fastest cache.
 pub const CPU_BLOCK_ROWS: usize = 1024;
 
+/// A core adds a row's terms one by one. Over many more, their roundings would show even in half.
+const CPU_LONGEST_SUM: usize = 1 << 14;
+
 /// A team of fewer work-items reads less than a cache line of a GPU.
 const SMALLEST_TEAM: usize = 8;
 /// With more lanes, a block of a structured matrix has too few rows to read whole sectors.
@@ -89,7 +92,7 @@ impl Tiling {
         let cores = plan.profile.facts.compute_units.min(worthwhile);
         let share = rows.div_ceil(if is_dense { cores } else { 4 * cores });
         let block_rows = share.next_multiple_of(4 * pack(plan.precision)).min(CPU_BLOCK_ROWS);
-        let slices = cores / rows.div_ceil(block_rows);
+        let slices = (cores / rows.div_ceil(block_rows)).max(width.div_ceil(CPU_LONGEST_SUM));
         let whole = Self { block_rows, lanes: 1, slices: 1, slice_cols: cols };
         whole.sliced(plan, rows, slices, pack(plan.precision))
     }
@@ -162,7 +165,7 @@ mod tests {
     #[test]
     fn a_few_long_rows_are_sliced_among_the_cores_of_a_cpu() {
         let plan = Plan::new(Profile::test_cpu(), Precision::Single);
-        assert_eq!(Tiling::by_lines(&plan, 8, 1 << 20, 1 << 20, true).slices, 16);
+        assert_eq!(Tiling::by_lines(&plan, 8, 1 << 16, 1 << 16, true).slices, 16);
         assert_eq!(Tiling::by_lines(&plan, 8, 100, 100, true).slices, 1);
     }
 }
