@@ -49,7 +49,7 @@ pub(super) fn plan(plan: &mut Plan, problem: &Problem) -> Result<()> {
 fn choose(plan: &Plan, problem: &Problem) -> Candidate {
     let rules = LazyCell::new(|| rules(plan, problem));
     // Tiles for just these sizes were chosen by measuring, which counts for more than an estimate.
-    let is_measured = plan.profile.tuning.is_particular() && rules.iter().any(is_for_named_sizes);
+    let is_measured = plan.profile.tuning.names_sizes() && rules.iter().any(Rule::names_sizes);
     let direct = direct(plan, problem).filter(|_| !is_measured);
     let forced = plan.profile.forced_gemm_variant;
     if let (Some(direct), None) =
@@ -90,10 +90,6 @@ fn rules(plan: &Plan, problem: &Problem) -> Vec<Rule> {
         rules.extend(plan.profile.built_in_rules(subject, sizes));
     }
     rules
-}
-
-fn is_for_named_sizes(rule: &Rule) -> bool {
-    matches!(rule.scope, Scope::Near(_))
 }
 
 fn direct(plan: &Plan, problem: &Problem) -> Option<Candidate> {

@@ -82,6 +82,12 @@ impl Tuning {
         !self.is_distrusted && (self.overrides.is_some() || !users.is_empty() || has_profile)
     }
 
+    /// Whether any rule at all does. That is quicker to tell than which rules a call gets.
+    pub fn names_sizes(&self) -> bool {
+        let files = self.files.users.iter().chain(&self.files.built_in).map(|file| &*file.rules);
+        self.overrides.as_deref().into_iter().chain(files).flatten().any(Rule::names_sizes)
+    }
+
     pub fn distrust(&mut self) {
         self.is_distrusted = true;
     }

@@ -102,6 +102,10 @@ impl Rule {
         (self.subject, self.scope) == (other.subject, other.scope)
     }
 
+    pub fn names_sizes(&self) -> bool {
+        matches!(self.scope, Scope::Near(_))
+    }
+
     /// A rule for the other kernel family may stay beside it.
     pub fn replaces(&self, other: &Self) -> bool {
         let is_alike = |(own, others): (Choice, Choice)| own.kind() == others.kind();

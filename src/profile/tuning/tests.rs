@@ -131,6 +131,7 @@ fn the_narrowest_rule_that_fits_wins() {
     let tuning = Tuning::new("any", 0, vec![parsed(format!("format = 1\n{text}"))]);
     let found = [512, 1024, 2100, 2300].map(|side| tile_m(&tuning, [side, side, side, 1]));
     assert_eq!(found, [[4], [8], [16], [32]]);
+    assert!(tuning.names_sizes());
     assert_eq!(tile_m(&tuning, [8, 8, 4096, 1]), [4], "the rule for deep does not fit");
     assert_eq!(tile_m(&tuning, [8, 8, 8, 1]), tile_m(&Tuning::new("any", 0, vec![]), [8, 8, 8, 1]));
 }
@@ -143,7 +144,7 @@ fn overrides_come_before_files_and_a_device_before_all_devices() {
         Tuning::new("Acme", 0, vec![file("*", 4), file("Acme", 8), file("Acme 2", 16)]);
     assert_eq!(tile_m(&tuning, [1; 4]), [8]);
     assert_eq!(tile_m(&tuning.trying(Some(rule(&tiles("", 32)))), [1; 4]), [32]);
-    assert!(tuning.is_particular());
+    assert!(tuning.is_particular() && !tuning.names_sizes());
     tuning.distrust();
     assert_eq!(tile_m(&tuning, [1; 4]), tile_m(&Tuning::new("Acme", 0, vec![]), [1; 4]));
     assert!(!tile_m(&tuning, [1; 4]).is_empty());
