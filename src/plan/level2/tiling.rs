@@ -92,7 +92,8 @@ impl Tiling {
         let cores = plan.profile.facts.compute_units.min(worthwhile);
         let share = rows.div_ceil(if is_dense { cores } else { 4 * cores });
         let block_rows = share.next_multiple_of(4 * pack(plan.precision)).min(CPU_BLOCK_ROWS);
-        let slices = (cores / rows.div_ceil(block_rows)).max(width.div_ceil(CPU_LONGEST_SUM));
+        let for_accuracy = if width > CPU_LONGEST_SUM { cols.div_ceil(CPU_LONGEST_SUM) } else { 1 };
+        let slices = (cores / rows.div_ceil(block_rows)).max(for_accuracy);
         let whole = Self { block_rows, lanes: 1, slices: 1, slice_cols: cols };
         whole.sliced(plan, rows, slices, pack(plan.precision))
     }
@@ -167,5 +168,12 @@ mod tests {
         let plan = Plan::new(Profile::test_cpu(), Precision::Single);
         assert_eq!(Tiling::by_lines(&plan, 8, 1 << 16, 1 << 16, true).slices, 16);
         assert_eq!(Tiling::by_lines(&plan, 8, 100, 100, true).slices, 1);
+    }
+
+    #[test]
+    fn a_cpu_cuts_the_rows_of_a_wide_band_but_not_of_a_narrow_one() {
+        let plan = Plan::new(Profile::test_cpu(), Precision::Single);
+        let of_band = |width| Tiling::by_lines(&plan, 1, 1 << 26, width, false);
+        assert_eq!((of_band(1 << 20).slice_cols, of_band(3).slices), (CPU_LONGEST_SUM, 1));
     }
 }
