@@ -816,8 +816,9 @@ PUBLIC_API StatusCode ClearCache();
 PUBLIC_API StatusCode FillCache(cl_device_id device);
 
 /**
- * Sets `parameters` to those of one of CLBlast's kernels, such as "Xgemm": the values last given to
- * OverrideParameters, or else defaults. A failure leaves it as it was.
+ * Adds to `parameters` those of one of CLBlast's kernels, such as "Xgemm": the values last given to
+ * OverrideParameters, or else defaults. It removes all earlier OXBLAST_ names, so give each tuned
+ * kernel a map of its own. A failure leaves the map as it was.
  */
 PUBLIC_API StatusCode RetrieveParameters(cl_device_id device, const std::string &kernel_name,
     Precision precision, std::unordered_map<std::string, size_t> &parameters);
@@ -829,9 +830,10 @@ PUBLIC_API StatusCode RetrieveParameters(cl_device_id device, const std::string 
 PUBLIC_API StatusCode OverrideParameters(cl_device_id device, const std::string &kernel_name,
     Precision precision, const std::unordered_map<std::string, size_t> &parameters);
 
-/* Each Tune function searches for the fastest parameters on the queue's device, and sets
- * `parameters` to what OverrideParameters takes for the kernel of its name. It runs for at most
- * about `fraction` of a minute, where 0 stands for 1. T is any of the five element types. */
+/* Each Tune function searches for the fastest parameters on the queue's device, and adds to
+ * `parameters`, as RetrieveParameters does, what OverrideParameters takes for the kernel of its
+ * name. It runs for at most about `fraction` of a minute, where 0 stands for 1. T is any of the
+ * five element types. */
 
 /** Tunes AXPY and the other element-wise routines. */
 template <typename T>

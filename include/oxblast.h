@@ -51,7 +51,7 @@ typedef struct OxBlastMatrices {
   size_t offset;
   size_t ld;
   /**
-   * From one member to the next. Not used if there is only one.
+   * From one member to the next; a negative one walks backwards. Not used if there is only one.
    */
   size_t stride;
 } OxBlastMatrices;

@@ -46,7 +46,8 @@ pub struct Matrices<'a, T> {
     pub ld: usize,
 }
 
-/// One [`Matrix`] for each batch, each `stride` elements after the one before.
+/// One [`Matrix`] for each batch, each `stride` elements after the one before. A negative stride,
+/// cast to `usize`, walks backwards.
 #[derive(Clone, Copy, Debug)]
 pub struct StridedMatrices<'a, T> {
     pub buffer: &'a Buffer<T>,

@@ -52,7 +52,7 @@ pub struct OxBlastMatrices {
     pub buffer: cl_mem,
     pub offset: usize,
     pub ld: usize,
-    /// From one member to the next. Not used if there is only one.
+    /// From one member to the next; a negative one walks backwards. Not used if there is only one.
     pub stride: usize,
 }
 
