@@ -14,7 +14,7 @@ pub fn fill(device: Device, progress: &(dyn Fn(usize) + Sync)) -> Result<()> {
         let kernels = common_kernels(&profile);
         let count = kernels.len();
         let compile = |kernel| station.program(&kernel).map(|_| progress(count));
-        match on_threads(station.compile_threads, kernels, compile) {
+        match on_threads(station.compile_threads(), kernels, compile) {
             Err(error) if station.learn_from(&error, &profile) => continue,
             result => return result,
         }

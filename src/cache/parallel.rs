@@ -6,13 +6,6 @@ use parking_lot::Mutex;
 
 use crate::error::Result;
 
-/// How many kernels to compile at once.
-pub fn compile_threads(device_name: &str) -> usize {
-    // Oclgrind crashes when two threads compile in one context.
-    let is_thread_safe = !device_name.starts_with("Oclgrind");
-    if is_thread_safe { thread::available_parallelism().map_or(1, usize::from) } else { 1 }
-}
-
 /// No job is begun after one has failed.
 pub fn on_threads<T: Send>(
     most: usize,

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::thread;
 
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
 use super::ReadyProgram;
 use super::binaries::Builder;
-use super::parallel::compile_threads;
 use super::scratch::ScratchPool;
 use crate::cl::{Context, Device};
 use crate::error::{Error, Result};
@@ -24,9 +24,9 @@ pub struct Station {
     pub scratch: ScratchPool,
     pub context: Context,
     pub device: Device,
-    pub compile_threads: usize,
     profile: Mutex<Profile>,
     builder: Builder,
+    compiles_alone: bool,
 }
 
 impl Station {
@@ -38,9 +38,10 @@ impl Station {
         Ok(Self {
             programs: Mutex::default(),
             scratch: ScratchPool::default(),
-            compile_threads: compile_threads(&name),
             profile: Mutex::new(profile),
             builder: Builder::new(device.identity()?, settings),
+            // Oclgrind crashes when two threads compile in one context.
+            compiles_alone: name.starts_with("Oclgrind"),
             context,
             device,
         })
@@ -87,6 +88,11 @@ impl Station {
             self.builder.build(&self.context, &self.device, kernel, prepare).map(Arc::new)
         };
         cell.get_or_try_init(build).cloned()
+    }
+
+    /// How many kernels to compile at once.
+    pub fn compile_threads(&self) -> usize {
+        if self.compiles_alone { 1 } else { thread::available_parallelism().map_or(1, usize::from) }
     }
 
     pub(super) fn program_count(&self) -> usize {

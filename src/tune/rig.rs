@@ -65,7 +65,7 @@ impl Rig {
             }
         }
         let station = &self.station;
-        let _ = on_threads(station.compile_threads, kernels, |kernel| {
+        let _ = on_threads(station.compile_threads(), kernels, |kernel| {
             let _ = station.program(kernel);
             Ok(())
         });

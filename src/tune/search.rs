@@ -72,7 +72,7 @@ impl<'a> Search<'a> {
             }
             // Some drivers compile only one program at a time, and then small rounds are best.
             let is_quick = round_started.elapsed() < budget.mul_f64(ROUND_SHARE);
-            let threads = self.rig.station.compile_threads;
+            let threads = self.rig.station.compile_threads();
             round_size =
                 if is_quick { threads.min(2 * round_size) } else { round_size.div_ceil(2) };
         }
