@@ -26,13 +26,15 @@ fn lower_triangle(trial: &mut Trial, n: usize, k: usize, element: impl Fn(usize,
 
 #[test]
 fn a_long_row_of_halves_loses_no_term_and_does_not_drift() {
-    let (n, term) = (1 << 22, Precision::Half.round(0.003));
     for trial in trials(&["Gemv"]).iter_mut().filter(|t| t.precision() == Precision::Half) {
         trial.choose("a_transpose", "Transpose", "No").scalar("alpha", 1.0).scalar("beta", 0.0);
-        trial.size("m", 2).x(&vec![1.0; n]).operand("a", &vec![term; 2 * n]);
-        for (layout, ld) in [("ColMajor", 2), ("RowMajor", n)] {
-            trial.choose("layout", "Layout", layout).size("a_ld", ld).operand("y", &[f64::NAN; 2]);
-            assert_eq!(reals(&trial.run(["y"])[0]), [n as f64 * term; 2], "{trial}");
+        for (n, term) in [(40_000, 1.0), (1 << 22, Precision::Half.round(0.003))] {
+            trial.size("m", 2).x(&vec![1.0; n]).operand("a", &vec![term; 2 * n]);
+            trial.operand("y", &[f64::NAN; 2]);
+            for (layout, ld) in [("ColMajor", 2), ("RowMajor", n)] {
+                trial.choose("layout", "Layout", layout).size("a_ld", ld);
+                assert_eq!(reals(&trial.run(["y"])[0]), [n as f64 * term; 2], "{trial}");
+            }
         }
     }
 }
@@ -112,17 +114,18 @@ fn a_complex_diagonal_may_be_near_either_end_of_the_range() {
         }
         trial.choose("diagonal", "Diagonal", "NonUnit").choose("a_transpose", "Transpose", "No");
         let of = |re, im, exponent| Complex64::new(re, im) * two_to(exponent);
-        for (given, diagonal, expected) in [
-            (of(1.0, 1.0, largest), of(1.0, 1.0, largest), of(1.0, 0.0, 0)),
-            (of(1.0, 0.0, largest), of(1.0, 1.0, largest), of(0.5, -0.5, 0)),
-            (of(1.0, 3.0, smallest), of(2.0, 1.0, smallest), of(1.0, 1.0, 0)),
-            (of(1.0, 3.0, -60), of(2.0, 1.0, smallest), of(1.0, 1.0, -60 - smallest)),
-            (of(1.0, 3.0, smallest), of(2.0, 1.0, -60), of(1.0, 1.0, smallest + 60)),
-        ] {
+        let quotient = |trial: &mut Trial, given: Complex64, diagonal: Complex64| {
             trial.size("n", 1).operand("a", &[diagonal]).operand(unknown, &[given]);
-            let solved = trial.run([unknown])[0].get(0);
-            trial.assert_close(solved.re, expected.re);
-            trial.assert_close(solved.im, expected.im);
+            trial.run([unknown])[0].get(0)
+        };
+        let huge = of(1.0, 1.0, largest);
+        for (given, expected) in [(huge, Complex64::ONE), (huge.re.into(), of(0.5, -0.5, 0))] {
+            assert_eq!(quotient(&mut trial, given, huge), expected, "{trial}");
+        }
+        for (above, below) in [(smallest, smallest), (-60, smallest), (smallest, -60)] {
+            let solved = quotient(&mut trial, of(1.0, 3.0, above), of(2.0, 1.0, below));
+            trial.assert_close(solved.re, two_to(above - below));
+            trial.assert_close(solved.im, two_to(above - below));
         }
     }
 }

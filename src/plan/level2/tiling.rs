@@ -166,6 +166,7 @@ mod tests {
     #[test]
     fn a_few_long_rows_are_sliced_among_the_cores_of_a_cpu() {
         let plan = Plan::new(Profile::test_cpu(), Precision::Single);
+        assert_eq!(Tiling::by_lines(&plan, 8, 1 << 20, 1 << 20, true).slices, 64);
         assert_eq!(Tiling::by_lines(&plan, 8, 1 << 16, 1 << 16, true).slices, 16);
         assert_eq!(Tiling::by_lines(&plan, 8, 100, 100, true).slices, 1);
     }
