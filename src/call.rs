@@ -1,6 +1,6 @@
 //! The way of a call, whichever language it came from: validate, plan, launch.
 
-use crate::cache::{self, DeviceState};
+use crate::cache::{self, QueueState};
 use crate::cl::{Event, Queue};
 use crate::error::Result;
 use crate::job::Job;
@@ -31,19 +31,21 @@ pub fn run(
 ) -> Result<Option<Event>> {
     trace!("{name} in {precision:?} on queue {:#x}: {routine:?}", queue.address());
     let (state, check) = (cache::state_of(queue)?, Check::new(precision.element()));
-    let mut job = prepare(&state, precision, options, |plan| routine.plan(plan, check))?;
+    let target = QueueState { queue, state: &state };
+    let mut job = prepare(target, precision, options, |plan| routine.plan(plan, check))?;
     job.run(queue, options.wait_list, options.wants_event)
 }
 
 /// Plans one device's part of a call with `add`, and builds its kernels.
 pub fn prepare<'a>(
-    state: &'a DeviceState,
+    QueueState { queue, state }: QueueState<'a>,
     precision: Precision,
-    Options { sgemm, .. }: Options,
+    Options { sgemm, wants_event, .. }: Options,
     add: impl Fn(&mut Plan) -> Result<()> + 'a,
 ) -> Result<Job<'a>> {
     Job::prepare(state, precision, move |plan| {
         plan.sgemm = sgemm.unwrap_or(plan.sgemm);
+        plan.is_profiled = wants_event && queue.is_profiling;
         add(plan)?;
         large_buffers::allow(plan);
         Ok(())

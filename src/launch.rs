@@ -73,6 +73,9 @@ impl<'a> Stream<'a> {
         let tables = plan.tables.iter().map(|table| state.context.upload(table));
         let tables: Vec<_> = tables.collect::<Result<_>>().map_err(stopped_at(first))?;
         self.take_scratch(workspace, plan.scratch_bytes, first > 0).map_err(stopped_at(first))?;
+        if let Some(scratch) = self.scratch.as_ref().filter(|_| plan.uses_counters()) {
+            scratch.add_counters(&state.context).map_err(stopped_at(first))?;
+        }
 
         let wants_event = wants_event || !workspace.is_empty();
         for (position, (launch, program)) in
@@ -125,9 +128,8 @@ impl<'a> Stream<'a> {
     ) -> Result<Option<Event>> {
         trace!("launching {} in {} groups", launch.kernel, launch.groups);
         let (queue, groups, size) = (self.target.queue, launch.groups, launch.kernel.group_size);
-        let scratch = self.scratch.as_ref().map(|scratch| &scratch.buffer);
         program.with_kernel(launch, |kernel| {
-            set_arguments(kernel, launch, scratch, tables)?;
+            set_arguments(kernel, launch, self.scratch.as_deref(), tables)?;
             // SAFETY: a plan is made of checked views, so its kernels stay inside their buffers.
             unsafe { queue.enqueue(kernel, groups, size, self.after(), needs_event) }
         })
@@ -162,7 +164,7 @@ pub fn on_one_queue(
 fn set_arguments(
     kernel: &mut cl::Kernel,
     launch: &Launch,
-    scratch: Option<&Buffer>,
+    scratch: Option<&Scratch>,
     tables: &[Buffer],
 ) -> Result<()> {
     for (position, argument) in launch.arguments.iter().enumerate() {
@@ -172,7 +174,11 @@ fn set_arguments(
                 &handle.to_ne_bytes()
             }
             Argument::Memory(Memory::Scratch) => {
-                &scratch.expect("the plan asked for scratch").address().to_ne_bytes()
+                &scratch.expect("the plan asked for scratch").buffer.address().to_ne_bytes()
+            }
+            Argument::Counters => {
+                let counters = scratch.and_then(|scratch| scratch.counters.get());
+                &counters.expect("they come with scratch").address().to_ne_bytes()
             }
             Argument::Table(Table(table)) => &tables[*table].address().to_ne_bytes(),
             Argument::Unused => unreachable!("a plan fills in its unused buffers"),

@@ -1,5 +1,5 @@
-// Takes a work-item's accumulators straight from its registers through the epilogue to C, or stores
-// them as split-K partials. The stores coalesce if neighbouring work-items hold neighbouring rows.
+// Takes a work-item's accumulators straight from its registers through the epilogue to C. The
+// stores coalesce if neighbouring work-items hold neighbouring rows.
 //
 // Needs: tile_bounds.cl; ITEM_M and ITEM_N, the rows and columns of accumulators; and
 // `accumulator_row` and `accumulator_col`, which give their places in the tile, or TILE_M and
@@ -21,7 +21,10 @@ INLINE void prefetch_old(value old[PREFETCH_COLS][ITEM_M], global const output *
 
 // The loops are unrolled whole: if one carried the accumulators, Intel's compiler would copy them
 // in the main loop.
-INLINE void store_results(value acc[ITEM_N][ITEM_M], Product p, Tile tile, Bounds bounds) {
+INLINE void store_accumulators(value acc[ITEM_N][ITEM_M], Product p, Tile tile) {
+  Bounds bounds = bounds_of(p.c, tile);
+  bounds.rows = min(bounds.rows, TILE_M);
+  bounds.cols = min(bounds.cols, TILE_N);
   global output *origin = output_address(p.c, tile.row, tile.col);
   value old[PREFETCH_COLS][ITEM_M];
   UNROLL for (int n = 0; n < PREFETCH_COLS; n++) {
@@ -37,26 +40,5 @@ INLINE void store_results(value acc[ITEM_N][ITEM_M], Product p, Tile tile, Bound
           epilogue(p.epilogue, tile.row + i, tile.col + j, acc[n][m], old[n % PREFETCH_COLS][m]);
       if (IS_IN_BOUNDS(bounds, i, j)) store(origin + j * p.c.col_stride + i, result);
     }
-  }
-}
-
-INLINE void store_partials(value acc[ITEM_N][ITEM_M], global value *tile, Bounds bounds) {
-  UNROLL for (int n = 0; n < ITEM_N; n++) {
-    UNROLL for (int m = 0; m < ITEM_M; m++) {
-      const int i = accumulator_row(bounds, m), j = accumulator_col(bounds, n);
-      if (i < TILE_M && j < TILE_N) tile[j * TILE_M + i] = acc[n][m];
-    }
-  }
-}
-
-INLINE void store_accumulators(value acc[ITEM_N][ITEM_M], Product p, Task task,
-                               global value *partials) {
-  Bounds bounds = bounds_of(p.c, task.tile);
-  bounds.rows = min(bounds.rows, TILE_M);
-  bounds.cols = min(bounds.cols, TILE_N);
-  if (task.is_split_k) {
-    store_partials(acc, partials + task.partials_offset, bounds);
-  } else {
-    store_results(acc, p, task.tile, bounds);
   }
 }

@@ -1,17 +1,20 @@
 // The tile scheduler, which gives each task a tile of C and a k range. The first tiles are
 // data-parallel, one task each. The last wave would leave compute units idle, so its tiles use
-// split-K: several tasks write partial accumulators, which `gemm_split_k_reduce` adds up.
+// split-K: several tasks take a part of k each, and split_k.cl adds up their accumulators.
 //
-// Needs: problem.cl.
-// Supplies: the kernel parameter TILING, `tiling_of`, `Tile`, `tile_at`, `Task`, `task_at` and
+// Needs: problem.cl, TILE_M and TILE_N.
+// Supplies: the kernel parameter TILING, `tiling_of`, `Tile`, `Task`, `task_at`, `splits_of` and
 // `k_range_of_task`.
+
+// What a launch does, as `Phase` in src/plan/gemm/tiles.rs. Without a hand-over, split-K takes two.
+enum Phase { EVERYTHING, SPLITS, WHOLE_TILES_AND_REDUCTIONS };
 
 typedef struct UNPADDED {
   uint tiles_m, tiles_n;  // The grid of one member of the batch.
   uint whole_tiles, split_tiles;
   uint splits;  // Of each split tile.
   index k_per_split;
-  int tile_m, tile_n;
+  uint fan_in, phase;
 } Tiling;
 
 #define TILING const long8 tiling_view
@@ -37,7 +40,7 @@ INLINE Tile tile_at(Tiling tiling, uint number) {
   const uint band_height = min(SWIZZLE_BAND_HEIGHT, tiling.tiles_m - band_top);
   const uint in_band = in_member - band_top * tiling.tiles_n;
   const uint n = in_band / band_height, m = band_top + in_band - n * band_height;
-  const Tile tile = {member, (index)m * tiling.tile_m, (index)n * tiling.tile_n};
+  const Tile tile = {member, (index)m * TILE_M, (index)n * TILE_N};
   return tile;
 }
 
@@ -45,24 +48,37 @@ typedef struct UNPADDED {
   Tile tile;
   bool is_split_k;
   Range k_range;
-  index partials_offset;  // Where a split stores its accumulators, as a column-major tile.
+  // Each split has a slot for its partial accumulators. A reduction counts as a further split.
+  uint first_slot, split;
 } Task;
 
 INLINE Task task_at(Tiling tiling, uint number) {
-  Task task = {(Tile){0, 0, 0}, number >= tiling.whole_tiles, (Range){0, LONG_MAX}, 0};
+#ifndef HANDOVER
+  if (tiling.phase == SPLITS) number += tiling.whole_tiles;
+  if (tiling.phase == WHOLE_TILES_AND_REDUCTIONS && number >= tiling.whole_tiles) {
+    number += tiling.splits * tiling.split_tiles;
+  }
+#endif
+  Task task = {(Tile){0, 0, 0}, number >= tiling.whole_tiles, (Range){0, LONG_MAX}, 0, 0};
   if (task.is_split_k) {
-    const uint slot = number - tiling.whole_tiles, split = slot / tiling.split_tiles;
-    number -= split * tiling.split_tiles;
-    task.k_range.first = split * tiling.k_per_split;
+    task.split = (number - tiling.whole_tiles) / tiling.split_tiles;
+    number -= task.split * tiling.split_tiles;
+    task.first_slot = (number - tiling.whole_tiles) * tiling.splits;
+    task.k_range.first = task.split * tiling.k_per_split;
     task.k_range.end = task.k_range.first + tiling.k_per_split;
-    task.partials_offset = (index)slot * (tiling.tile_m * tiling.tile_n);
   }
   task.tile = tile_at(tiling, number);
   return task;
 }
 
+// How many splits a task's tile has. There are none if it is whole, or outside the triangle of C.
+INLINE uint splits_of(Tiling tiling, Matrix c, Task task) {
+  const bool is_wanted = is_wanted_block(c, task.tile.row, TILE_M, task.tile.col, TILE_N);
+  return task.is_split_k && is_wanted ? tiling.splits : 0;
+}
+
 // The k range that a task multiplies. It is empty if the tile lies outside the triangle of C.
-INLINE Range k_range_of_task(Product p, Task task, int rows, int cols) {
-  if (!is_wanted_block(p.c, task.tile.row, rows, task.tile.col, cols)) return (Range){0, 0};
-  return intersect(task.k_range, k_range_of(p, task.tile.row, rows, task.tile.col, cols));
+INLINE Range k_range_of_task(Product p, Task task) {
+  if (!is_wanted_block(p.c, task.tile.row, TILE_M, task.tile.col, TILE_N)) return (Range){0, 0};
+  return intersect(task.k_range, k_range_of(p, task.tile.row, TILE_M, task.tile.col, TILE_N));
 }

@@ -97,6 +97,8 @@ pub fn lasting_extent(error: &Error, kernel: &Kernel) -> Option<Extent> {
 fn extent_of(error: &Error, kernel: &Kernel) -> Option<Extent> {
     match *error {
         Error::GroupTooLarge { limit, .. } => Some(Extent::GroupsAbove(limit)),
+        // The version of the language may be all that it minds.
+        Error::Build { .. } if kernel.needs_later_opencl_c() => Some(Extent::Variant),
         // The compiler lacks the vendor's instructions.
         Error::Build { code: CL_BUILD_PROGRAM_FAILURE, .. } if !kernel.source.is_portable => {
             Some(Extent::Source)

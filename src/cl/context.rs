@@ -84,7 +84,16 @@ impl Context {
 
     /// Copies `data` at once, without a command that could wait behind the caller's.
     pub fn upload(&self, data: &[u8]) -> Result<Buffer> {
-        let flags = CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR;
+        self.copy_of(data, CL_MEM_READ_ONLY)
+    }
+
+    /// As `upload`, for a buffer that kernels write.
+    pub fn zeros(&self, bytes: usize) -> Result<Buffer> {
+        self.copy_of(&vec![0; bytes], CL_MEM_READ_WRITE)
+    }
+
+    fn copy_of(&self, data: &[u8], access: u64) -> Result<Buffer> {
+        let flags = access | CL_MEM_COPY_HOST_PTR;
         // SAFETY: OpenCL only reads `data`, during the call. A new buffer comes with one reference.
         unsafe {
             let raw = create_buffer(self.raw(), flags, data.len(), data.as_ptr().cast_mut().cast());

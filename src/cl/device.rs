@@ -119,6 +119,18 @@ impl Query for Device {
         Device::name(self)
     }
 
+    fn opencl_c_version(&self) -> Result<usize> {
+        let text = self.text(CL_DEVICE_OPENCL_C_VERSION)?;
+        let major = text.strip_prefix("OpenCL C ").and_then(|rest| rest.split('.').next());
+        Ok(major.and_then(|major| major.parse().ok()).unwrap_or(1))
+    }
+
+    fn atomic_capabilities(&self) -> Result<u64> {
+        let query = opencl_sys::CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES;
+        let bytes = empty_if_unknown(get_device_data(self.raw(), query))?;
+        Ok(bytes.first_chunk().copied().map_or(0, u64::from_ne_bytes))
+    }
+
     fn number(&self, name: cl_device_info) -> Result<usize> {
         empty_if_unknown(get_device_info(self.raw(), name).map(|x| x.to_uint() as usize))
     }

@@ -40,6 +40,7 @@ pub struct Queue {
     context: usize,
     device: usize,
     pub is_in_order: bool,
+    pub is_profiling: bool,
 }
 
 impl Queue {
@@ -51,13 +52,15 @@ impl Queue {
         }
         let info =
             |name| get_command_queue_info(raw, name).map_err(failed("clGetCommandQueueInfo"));
+        let context = info(CL_QUEUE_CONTEXT)?.to_ptr() as usize;
+        let device = info(CL_QUEUE_DEVICE)?.to_ptr() as usize;
+        let properties = info(CL_QUEUE_PROPERTIES)?.to_ulong();
         Ok(Self {
             raw,
-            context: info(CL_QUEUE_CONTEXT)?.to_ptr() as usize,
-            device: info(CL_QUEUE_DEVICE)?.to_ptr() as usize,
-            is_in_order: info(CL_QUEUE_PROPERTIES)?.to_ulong()
-                & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
-                == 0,
+            context,
+            device,
+            is_in_order: properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
+            is_profiling: properties & CL_QUEUE_PROFILING_ENABLE != 0,
         })
     }
 

@@ -49,7 +49,7 @@ impl<'a> Commands<'a> {
         also_uses: &[Resource],
         add: impl Fn(&mut Plan) -> Result<()> + 'a,
     ) -> Result<()> {
-        let job = call::prepare(self.queues[device].state, self.precision, self.options, add)?;
+        let job = call::prepare(self.queues[device], self.precision, self.options, add)?;
         let uses = [&[Resource::Device(device)], also_uses].concat();
         self.list.push((uses, Work::Launch { device, job: job.into() }));
         Ok(())

@@ -9,6 +9,8 @@ use crate::view::{ElementType, Matrix, Memory, Mirror, Packing, Vector};
 pub enum Argument {
     Memory(Memory),
     Table(Table),
+    /// Those of the hand-over.
+    Counters,
     /// A pointer that the kernel never follows. No finished launch has one.
     Unused,
     Bytes {

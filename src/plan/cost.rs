@@ -28,6 +28,7 @@
 
 use super::Plan;
 use super::gemm::{Problem, SplitK};
+use super::handover::COUNTERS;
 use crate::profile::tuning::{Choice, Parameter};
 use crate::settings::Family;
 
@@ -93,7 +94,8 @@ impl Estimate {
         to_beat: f64,
     ) -> Option<(SplitK, Self)> {
         let (costs, units) = (plan.profile.costs(), plan.profile.device.compute_units);
-        let cost = self.tiles.as_ref().filter(|_| costs.split_k_ns < to_beat)?;
+        let cost =
+            self.tiles.as_ref().filter(|_| costs.split_k_ns < to_beat && plan.may_split())?;
         let ((all, busy), wave, k) = (cost.count_tiles(problem), cost.wave(plan), problem.k());
         let tiles = all % if cost.risks_imbalance(plan, all) { wave } else { units };
         let whole = all - tiles;
@@ -103,7 +105,7 @@ impl Estimate {
         let ([tile_m, tile_n, tile_k], (setup_ns, setup_bytes)) = (cost.tile, cost.setup);
         let split_bytes = tiles * tile_m * tile_n * plan.accumulator.bytes();
         let scratch = plan.scratch_left().saturating_sub(setup_bytes);
-        let mut most_splits = MAX_PARTIAL_BYTES.min(scratch) / split_bytes;
+        let mut most_splits = (MAX_PARTIAL_BYTES.min(scratch) / split_bytes).min(COUNTERS / tiles);
         // If the first wave were full, a compute unit could get nothing but whole tiles.
         if (1..wave).contains(&whole) {
             most_splits = most_splits.min((wave - whole - 1) / tiles);
@@ -125,7 +127,10 @@ impl Estimate {
                 + cost.ns(plan, whole, tiles.min(busy) * splits, k_per_split)
                 + reduction;
             if ns < best_ns {
-                (best, best_ns) = (Some(SplitK { tiles, splits, k: k_per_split }), ns);
+                (best, best_ns) = (
+                    Some(SplitK { tiles, splits, k: k_per_split, fan_in: splits.clamp(2, 8) }),
+                    ns,
+                );
             }
         }
         Some((best?, Self { ns: setup_ns + best_ns, ..*self }))

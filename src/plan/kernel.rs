@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::hash::{Hash, Hasher};
 
 use super::Source;
+use crate::profile::Handover;
 use crate::view::ElementType;
 
 /// One compiled variant of a source. Each costs a compile, so sizes are arguments, not defines.
@@ -19,6 +20,8 @@ pub struct Kernel {
     pub defines: Vec<(&'static str, usize)>,
     /// Further options for the compiler, such as a vendor's switch for a larger register file.
     pub compiler_options: &'static [&'static str],
+    /// How its work-groups hand results over to each other, if they do.
+    pub handover: Option<Handover>,
     /// The device's option for buffers above 4 GiB, if it gets such a buffer.
     pub large_buffer_option: Option<&'static str>,
 }
@@ -37,13 +40,19 @@ impl Kernel {
         self
     }
 
+    pub fn needs_later_opencl_c(&self) -> bool {
+        self.handover.is_some_and(|handover| !handover.options().is_empty())
+    }
+
     pub fn build_options(&self) -> String {
         let Self { input, output, accumulator, group_size, .. } = self;
         let types = format!("-DINPUT={input:?} -DOUTPUT={output:?} -DACCUMULATOR={accumulator:?}");
         let mut options = vec![types.to_uppercase(), format!("-DGROUP_SIZE={group_size}")];
         options.extend(self.groups.map(|groups| format!("-DGROUPS={groups}")));
         options.extend(self.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
-        options.extend(self.compiler_options.iter().map(|&option| option.into()));
+        options.extend(self.handover.map(|handover| format!("-DHANDOVER={}", handover.name())));
+        let for_handover = self.handover.iter().flat_map(|handover| handover.options());
+        options.extend(self.compiler_options.iter().chain(for_handover).map(|&x| x.into()));
         options.extend(self.large_buffer_option.map(String::from));
         options.join(" ")
     }

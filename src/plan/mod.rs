@@ -5,6 +5,7 @@ mod argument;
 pub mod cost;
 pub mod extra;
 pub mod gemm;
+pub mod handover;
 mod kernel;
 pub mod level1;
 pub mod level2;
@@ -37,7 +38,7 @@ const SCRATCH_ALIGNMENT: usize = 256;
 const MAX_GROUPS: usize = 1 << 22;
 
 /// Those of the smallest GEMM, whose time is the host's.
-const USUAL_ARGUMENTS: usize = 12;
+const USUAL_ARGUMENTS: usize = 16;
 
 /// The work of one call. Its launches run one after the other.
 pub struct Plan {
@@ -45,6 +46,8 @@ pub struct Plan {
     /// The type that its kernels compute in. What they load and store is told by each view.
     pub accumulator: ElementType,
     pub sgemm: Sgemm,
+    /// Whether the caller may take the time of its last launch for that of the call.
+    pub is_profiled: bool,
     /// The kernels to do without.
     pub refusals: Vec<Refusal>,
     pub launches: Vec<Launch>,
@@ -75,6 +78,7 @@ impl Plan {
     pub fn new(profile: Profile, accumulator: ElementType) -> Self {
         Self {
             sgemm: profile.default_sgemm,
+            is_profiled: false,
             profile,
             accumulator,
             refusals: Vec::new(),
@@ -88,9 +92,10 @@ impl Plan {
 
     /// An empty plan in which the next launches would be chosen just as in this one.
     fn for_dry_run(&self) -> Self {
-        let holding = self.refusals.iter().filter(|x| x.from_launch <= self.launches.len());
+        let holding = self.holding_refusals();
         Self {
             sgemm: self.sgemm,
+            is_profiled: self.is_profiled,
             refusals: holding.map(|x| Refusal { from_launch: 0, ..x.clone() }).collect(),
             scratch_in_use: self.scratch_in_use,
             ..Self::new(self.profile.clone(), self.accumulator)
@@ -108,6 +113,7 @@ impl Plan {
             groups: self.profile.fixed_groups(),
             defines: Vec::new(),
             compiler_options: &[],
+            handover: None,
             large_buffer_option: None,
         }
     }
@@ -164,6 +170,10 @@ impl Plan {
         let result = add(self, Scratch { byte_offset });
         self.scratch_in_use = byte_offset;
         result
+    }
+
+    pub fn uses_counters(&self) -> bool {
+        self.launches.iter().any(|launch| launch.arguments.contains(&Argument::Counters))
     }
 
     pub fn scratch_left(&self) -> usize {

@@ -30,6 +30,7 @@ impl Refusal {
             (own.input, own.output, own.accumulator)
                 == (other.input, other.output, other.accumulator)
                 && (&own.defines, own.compiler_options) == (&other.defines, other.compiler_options)
+                && own.handover == other.handover
         };
         other.source == *source
             && match self.extent {
@@ -43,8 +44,12 @@ impl Refusal {
 impl Plan {
     /// Whether `kernel` is known not to work as the next launch.
     pub fn is_refused(&self, kernel: &Kernel) -> bool {
-        let holds = |refusal: &&Refusal| refusal.from_launch <= self.launches.len();
-        self.refusals.iter().filter(holds).any(|refusal| refusal.covers(kernel))
+        self.holding_refusals().any(|refusal| refusal.covers(kernel))
+    }
+
+    /// Those that hold for the next launch.
+    pub(super) fn holding_refusals(&self) -> impl Iterator<Item = &Refusal> {
+        self.refusals.iter().filter(|refusal| refusal.from_launch <= self.launches.len())
     }
 
     /// `kernel` in the largest work-groups, up to its own, that are not refused. If all are, it is

@@ -36,10 +36,38 @@ pub struct Features {
     pub extended_local_memory_bytes: Option<usize>,
     /// The compiler's option without which a kernel reaches only 4 GiB of a buffer.
     pub large_buffer_option: Option<&'static str>,
+    /// `None` if the work-groups of a launch have no legal way to pass results to each other.
+    pub handover: Option<Handover>,
     /// Whether no command passes one that waits for events, even on an out-of-order queue.
     pub keeps_queue_order: bool,
     /// Whether we have run its kernels on such a device, so that they need no trial.
     pub is_proven: bool,
+}
+
+/// How a work-group's writes become visible to another in the same launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Handover {
+    /// Atomics of device scope that acquire and release, in OpenCL C 2.0.
+    Atomics2,
+    /// The same in OpenCL C 3.0, where they are optional.
+    Atomics3,
+    Ptx,
+}
+
+impl Handover {
+    /// As in `kernels/common/handover.cl`.
+    pub fn name(self) -> &'static str {
+        if self == Self::Ptx { "PTX" } else { "ATOMICS" }
+    }
+
+    /// What it needs of the compiler.
+    pub fn options(self) -> &'static [&'static str] {
+        match self {
+            Self::Atomics2 => &["-cl-std=CL2.0"],
+            Self::Atomics3 => &["-cl-std=CL3.0"],
+            Self::Ptx => &[],
+        }
+    }
 }
 
 /// A sub-group's multiply-accumulate of small matrices.
@@ -60,8 +88,9 @@ impl DeviceInfo {
 impl Features {
     /// Only those that concern the portable kernels.
     pub fn portable(self) -> Self {
-        let Self { has_few_registers, large_buffer_option, .. } = self;
-        Self { has_few_registers, large_buffer_option, ..Self::default() }
+        let Self { has_few_registers, large_buffer_option, handover, .. } = self;
+        let handover = handover.filter(|&handover| handover != Handover::Ptx);
+        Self { has_few_registers, large_buffer_option, handover, ..Self::default() }
     }
 
     /// Some cores may have parts switched off, so this rounds up.

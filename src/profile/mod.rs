@@ -3,7 +3,7 @@
 mod device;
 pub mod tuning;
 
-pub use device::{DeviceInfo, Features, MatrixInstruction};
+pub use device::{DeviceInfo, Features, Handover, MatrixInstruction};
 use tuning::{Choice, Costs, Identity, ParameterSet, Rule, Sizes, Subject, Tuning, TuningFile};
 
 use crate::error::{Error, Result};
@@ -46,8 +46,11 @@ impl Profile {
         let natural =
             if device.is_cpu && device.float_lanes >= 4 { Family::Cpu } else { Family::Gpu };
         let family = settings.forced_family.unwrap_or(natural);
-        let features =
+        let mut features =
             if settings.portable_only { device.features.portable() } else { device.features };
+        // The user's version of OpenCL C is not ours to change.
+        let sets_version = settings.build_options.contains("-cl-std");
+        features.handover.take_if(|handover| sets_version && !handover.options().is_empty());
         let identity = Identity {
             name: device_name,
             vendor: device.features.vendor,
@@ -142,7 +145,7 @@ impl Profile {
             local_memory_bytes: 48 << 10,
             float_lanes: 1,
             has_double: true,
-            features: Features::default(),
+            features: Features { handover: Some(Handover::Atomics3), ..Features::default() },
         };
         Self::new("", device, &Settings::default())
     }

@@ -64,7 +64,7 @@ fn cases(selection: &Selection, profile: &Profile) -> Option<Vec<(Problem, Split
         let [tile_m, tile_n, tile_k] = selection.tile();
         let tiles = plain.tile_grid([tile_m, tile_n]).iter().product();
         let k = plain.k().div_ceil(2).next_multiple_of(tile_k);
-        cases.push((plain, SplitK { tiles, splits: 2, k }));
+        cases.push((plain, SplitK { tiles, splits: 2, k, fan_in: 2 }));
     }
     cases.retain(|(problem, _)| selection.serves(profile, problem));
     Some(cases)

@@ -62,8 +62,9 @@ INLINE void mainloop(Results results[MMAS_N][MMAS_M], local uint *stages, Produc
   }
 }
 
-ATTRIBUTES KERNEL ENTRY(const index tasks, PRODUCT, TILING, SCRATCH(partials)) {
+ATTRIBUTES KERNEL ENTRY(const index tasks, PRODUCT, TILING, SPLIT_K) {
   local uint stages[2 * STAGE_SIZE + EXCHANGE_SIZE] __attribute__((aligned(64)));
+  DECLARE_HANDOVER;
   FOR_EACH_TASK(number) {
     const Task task = task_at(tiling_of(tiling_view), number);
     Product p = PRODUCT_OF(task.tile.member);
@@ -73,7 +74,7 @@ ATTRIBUTES KERNEL ENTRY(const index tasks, PRODUCT, TILING, SCRATCH(partials)) {
     UNROLL for (int j = 0; j < MMAS_N; j++) {
       UNROLL for (int i = 0; i < MMAS_M; i++) results[j][i] = 0;
     }
-    mainloop(results, stages, p, task.tile, k_range_of_task(p, task, TILE_M, TILE_N));
+    mainloop(results, stages, p, task.tile, k_range_of_task(p, task));
 
     value acc[ITEM_N][ITEM_M];
     UNROLL for (int j = 0; j < ITEM_N; j++) {
@@ -81,7 +82,7 @@ ATTRIBUTES KERNEL ENTRY(const index tasks, PRODUCT, TILING, SCRATCH(partials)) {
         acc[j][i] = results[j / MMA_RESULTS][i][j % MMA_RESULTS];
       }
     }
-    store_accumulators(acc, p, task, SCRATCH_OF(value, partials));
+    if (REDUCE_SPLITS(acc, p, task)) store_accumulators(acc, p, task.tile);
     // The next task overwrites the stages.
     barrier(CLK_LOCAL_MEM_FENCE);
   }

@@ -1,6 +1,6 @@
 // The kernel around every tensor-core main loop.
 //
-// Needs: tile_scheduler.cl, stage_layout.cl, store.cl, and a main loop, which defines:
+// Needs: ../split_k.cl, stage_layout.cl, store.cl, and a main loop, which defines:
 //   ENTRY     The kernel's name.
 //   mainloop  Adds a tile's product over a k range, which may be empty, to cleared accumulators. It
 //             has the stages to itself, and must leave no copy in flight.
@@ -9,12 +9,13 @@
 // After the stages there is room for an mbarrier each.
 #define LOCAL_BYTES LARGER(STAGES * (STAGE_BYTES + 16), STAGING_BYTES)
 
-KERNEL ENTRY(const index tasks, PRODUCT, TILING, SCRATCH(partials)) {
+KERNEL ENTRY(const index tasks, PRODUCT, TILING, SPLIT_K) {
 #ifdef SKIP_FIRST_BUILD
   SKIP_FIRST_BUILD;
 #endif
   // wgmma derives the swizzle from the address, so the stages start where its pattern does.
   local uint4 stages[LOCAL_BYTES / sizeof(uint4)] __attribute__((aligned(1024)));
+  DECLARE_HANDOVER;
   FOR_EACH_TASK(number) {
     const Task task = task_at(tiling_of(tiling_view), number);
     Product p = PRODUCT_OF(task.tile.member);
@@ -23,8 +24,8 @@ KERNEL ENTRY(const index tasks, PRODUCT, TILING, SCRATCH(partials)) {
 
     Accumulators acc;
     clear_accumulators(&acc);
-    mainloop(&acc, stages, p, task.tile, k_range_of_task(p, task, TILE_M, TILE_N));
-    store_accumulators(&acc, stages, p, task, SCRATCH_OF(value, partials));
+    mainloop(&acc, stages, p, task.tile, k_range_of_task(p, task));
+    if (REDUCE_SPLITS(acc.at, p, task)) store_accumulators(&acc, stages, p, task.tile);
     // The next task overwrites the stages.
     barrier(CLK_LOCAL_MEM_FENCE);
   }

@@ -1,5 +1,5 @@
-// Takes a warp's accumulators through the epilogue to C, or stores them as split-K partials. They
-// pass through a staging tile in local memory, one subtile at a time, so that the stores coalesce.
+// Takes a warp's accumulators through the epilogue to C. They pass through a staging tile in local
+// memory, one subtile at a time, so that the stores coalesce.
 //
 // Needs: tile_scheduler.cl and accumulators.cl.
 // Supplies: `store_accumulators`; STAGING_BYTES, the local memory that it uses; `warp_barrier`.
@@ -16,12 +16,6 @@ INLINE void stage_next_subtile(local value *staging, Accumulators *acc) {
       column[lane_row(i) * PARTS + part] = acc->at[part][0][i];
       UNROLL for (int s = 1; s < SUBTILES; s++) acc->at[part][s - 1][i] = acc->at[part][s][i];
     }
-  }
-}
-
-INLINE void store_partials(local const value *staging, global value *partials, int rows) {
-  DO_NOT_UNROLL for (int i = LANE; i < min(rows, WARP_M); i += 32) {
-    UNROLL for (int j = 0; j < 8; j++) partials[j * TILE_M + i] = staging[j * STAGING_STRIDE + i];
   }
 }
 
@@ -95,24 +89,22 @@ INLINE void store_vectors(local const value *staging, Product p, index row, inde
 INLINE void warp_barrier(void) { asm volatile("bar.warp.sync -1;" : : : "memory"); }
 
 // The staging tiles reuse the stages, so no copy to those may still be in flight.
-INLINE void store_accumulators(Accumulators *acc, local void *stages, Product p, Task task,
-                               global value *partials) {
+INLINE void store_accumulators(Accumulators *acc, local void *stages, Product p, Tile tile) {
   local value *staging = (local value *)stages + WARP * 8 * STAGING_STRIDE;
   barrier(CLK_LOCAL_MEM_FENCE);
   DO_NOT_UNROLL for (int s = 0; s < SUBTILES; s++) {
-    const uint i = warp_row(), j = warp_col() + s * 8;
-    const index row = task.tile.row + i, col = task.tile.col + j;
+    const index row = tile.row + warp_row(), col = tile.col + warp_col() + s * 8;
     stage_next_subtile(staging, acc);
     warp_barrier();
-    if (task.is_split_k) {
-      store_partials(staging, partials + task.partials_offset + j * TILE_M + i, p.c.rows - row);
 #if INPUT_IS_16_BIT
-    } else if (can_store_vectors(p.c, row, col)) {
+    if (can_store_vectors(p.c, row, col)) {
       store_vectors(staging, p, row, col);
-#endif
     } else {
       store_scalars(staging, p, row, col);
     }
+#else
+    store_scalars(staging, p, row, col);
+#endif
     warp_barrier();
   }
 }

@@ -1,5 +1,5 @@
-// The main loop and the kernel of a GEMM without local memory. It has no barrier, so work-items
-// that lie outside C end at once.
+// The main loop and the kernel of a GEMM without local memory. Only a hand-over has a barrier, so
+// without one the work-items that lie outside C end at once.
 //
 // Needs: fragments.cl and ../store_columns.cl.
 // Supplies: the kernel ENTRY.
@@ -17,23 +17,26 @@ INLINE void multiply_fragments(value acc[ITEM_N][ITEM_M], Iterator *a_iterator,
   }
 }
 
-ATTRIBUTES KERNEL ENTRY(const index tasks, PRODUCT, TILING, SCRATCH(partials)) {
+ATTRIBUTES KERNEL ENTRY(const index tasks, PRODUCT, TILING, SPLIT_K) {
+  DECLARE_HANDOVER;
   FOR_EACH_TASK(number) {
     const Task task = task_at(tiling_of(tiling_view), number);
     const Tile tile = task.tile;
     Product p = PRODUCT_OF(tile.member);
     p.c.row_stride = 1;  // It always is, and now the compiler knows.
     const Bounds bounds = bounds_of(p.c, tile);
-    if (block_start(A_OPERAND, 0) >= bounds.rows || block_start(B_OPERAND, 0) >= bounds.cols) {
-      continue;
-    }
+    const bool is_outside =
+        block_start(A_OPERAND, 0) >= bounds.rows || block_start(B_OPERAND, 0) >= bounds.cols;
+#ifndef HANDOVER
+    if (is_outside) continue;
+#endif
 
     value acc[ITEM_N][ITEM_M];
     UNROLL for (int j = 0; j < ITEM_N; j++) {
       UNROLL for (int i = 0; i < ITEM_M; i++) acc[j][i] = ZERO;
     }
-    const Range k_range = k_range_of_task(p, task, TILE_M, TILE_N);
-    const ulong k_length = max(k_range.end - k_range.first, 0L);
+    const Range k_range = k_range_of_task(p, task);
+    const ulong k_length = is_outside ? 0 : max(k_range.end - k_range.first, 0L);
     Iterator a = iterator_of(A_OPERAND, p.a, tile.row, bounds.rows, k_range.first);
     Iterator b = iterator_of(B_OPERAND, p.b, tile.col, bounds.cols, k_range.first);
     DO_NOT_UNROLL for (uint k_tiles = k_length / TILE_K; k_tiles > 0; k_tiles--) {
@@ -49,6 +52,6 @@ ATTRIBUTES KERNEL ENTRY(const index tasks, PRODUCT, TILING, SCRATCH(partials)) {
     UNROLL for (int j = 0; j < ITEM_N; j++) {
       UNROLL for (int i = 0; i < ITEM_M; i++) finished[j][i] = acc[j][i];
     }
-    store_accumulators(finished, p, task, SCRATCH_OF(value, partials));
+    if (REDUCE_SPLITS(finished, p, task)) store_accumulators(finished, p, tile);
   }
 }

@@ -1,7 +1,7 @@
 // The main loop and the kernel of the portable GPU GEMM. A work-group accumulates a TILE_M by
 // TILE_N tile of C in its work-items' registers, from operands that it reads in place.
 //
-// Needs: tile_scheduler.cl, tile_loader.cl, store.cl, and a pipeline, which defines:
+// Needs: ../split_k.cl, tile_loader.cl, store.cl, and a pipeline, which defines:
 //   ENTRY, STAGES      The kernel's name, and the number of stages in local memory.
 //   Pipeline           Its state. The main loop sets the tile iterators `a` and `b`, and reads
 //                      `read_stage`, the offset of the stage to multiply.
@@ -79,9 +79,10 @@ INLINE void mainloop(value acc[ITEM_N][ITEM_M], local value *stages, Product p, 
   }
 }
 
-KERNEL ENTRY(const index tasks, PRODUCT, TILING, SCRATCH(partials)) {
+KERNEL ENTRY(const index tasks, PRODUCT, TILING, SPLIT_K) {
   // The epilogue reuses the stages as its staging tile.
   local real_vector stages[LARGER(STAGES * STAGE_SIZE, STAGING_SIZE) / VECTOR_WIDTH];
+  DECLARE_HANDOVER;
   FOR_EACH_TASK(number) {
     const Task task = task_at(tiling_of(tiling_view), number);
     const Tile tile = task.tile;
@@ -92,8 +93,9 @@ KERNEL ENTRY(const index tasks, PRODUCT, TILING, SCRATCH(partials)) {
     UNROLL for (int j = 0; j < ITEM_N; j++) {
       UNROLL for (int i = 0; i < ITEM_M; i++) acc[j][i] = ZERO;
     }
-    mainloop(acc, (local value *)stages, p, tile, k_range_of_task(p, task, TILE_M, TILE_N));
-    store_accumulators(acc, (local value *)stages, p, task, SCRATCH_OF(value, partials));
+    mainloop(acc, (local value *)stages, p, tile, k_range_of_task(p, task));
+    const bool is_final = REDUCE_SPLITS(acc, p, task);
+    store_accumulators(acc, (local value *)stages, p, tile, is_final);
     // The next task overwrites the stages.
     barrier(CLK_LOCAL_MEM_FENCE);
   }

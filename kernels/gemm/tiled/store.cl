@@ -1,4 +1,4 @@
-// Takes a work-item's accumulators through the epilogue to C, or stores them as split-K partials.
+// Takes a work-item's accumulators through the epilogue to C.
 //
 // Needs: tile_scheduler.cl, tile_bounds.cl and tile_loader.cl.
 // Supplies: `store_accumulators`, and STAGING_SIZE, the values of local memory that it uses.
@@ -11,14 +11,6 @@ INLINE ValueVector gather_vector(const value *column, int i) {
   ValueVector values;
   UNROLL for (int v = 0; v < VECTOR_WIDTH; v++) values.at[v] = column[i + v];
   return values;
-}
-
-INLINE void store_partials(value acc[ITEM_N][ITEM_M], global value *tile) {
-  global value *first = tile + thread_offset().y * TILE_M + thread_offset().x;
-  FOR_EACH_VECTOR(j, i, 0, ITEM_N) {
-    *(global real_vector *)(first + col_offset(j) * TILE_M + row_offset(i)) =
-        gather_vector(acc[j], i).whole;
-  }
 }
 
 // Whether each vector of the tile is aligned, and is either wanted whole or out of bounds.
@@ -105,15 +97,14 @@ INLINE void store_staged(local const value *staging, Product p, Tile tile, Bound
 
 // Where vector stores will not do, the accumulators pass through a staging tile in local memory.
 // The scalar stores are then coalesced, which makes them several times as fast.
+//
+// Nothing is stored unless `is_final`, which spares the caller a branch around the barriers.
 INLINE void store_accumulators(value acc[ITEM_N][ITEM_M], local value *staging, Product p,
-                               Task task, global value *partials) {
-  const Tile tile = task.tile;
+                               Tile tile, bool is_final) {
   int staged_cols = 0;
-  if (task.is_split_k) {
-    store_partials(acc, partials + task.partials_offset);
-  } else if (can_store_vectors(p.c, tile)) {
+  if (is_final && can_store_vectors(p.c, tile)) {
     store_vectors(acc, p, tile);
-  } else if (is_wanted_block(p.c, tile.row, TILE_M, tile.col, TILE_N)) {
+  } else if (is_final && is_wanted_block(p.c, tile.row, TILE_M, tile.col, TILE_N)) {
     staged_cols = ITEM_N;
   }
   const Bounds bounds = bounds_of(p.c, tile);

@@ -13,9 +13,12 @@ mod workspace;
 pub use pool::ScratchPool;
 pub use workspace::Workspace;
 
+use once_cell::sync::OnceCell;
+
 use super::DeviceState;
-use crate::cl::{Buffer, Queue, SideQueue};
+use crate::cl::{Buffer, Context, Queue, SideQueue};
 use crate::error::Result;
+use crate::plan::handover::COUNTERS;
 
 /// Sizes are powers of two from this one up, so that calls of like size can share a buffer.
 const SMALLEST_BYTES: usize = 64 << 10;
@@ -39,6 +42,8 @@ pub struct Scratch {
     pub bytes: usize,
     /// A buffer on the host has a queue for the first device's copies into it.
     pub queue: Option<SideQueue>,
+    /// Those of the hand-over, from the first plan on that needs them. Launches leave them zero.
+    pub counters: OnceCell<Buffer>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,12 +59,17 @@ impl Scratch {
 
     fn new(owner: QueueState, bytes: usize, place: Place) -> Result<Self> {
         let DeviceState { context, device, .. } = owner.state;
+        let counters = OnceCell::new();
         if place == Place::Device {
-            return Ok(Self { buffer: context.allocate(bytes)?, bytes, queue: None });
+            return Ok(Self { buffer: context.allocate(bytes)?, bytes, queue: None, counters });
         }
         // Calls that share it under a lock may become ready in any order.
         let queue = Some(SideQueue::new(context, device, !owner.allows_passing())?);
-        Ok(Self { buffer: context.allocate_on_host(device, bytes)?, bytes, queue })
+        Ok(Self { buffer: context.allocate_on_host(device, bytes)?, bytes, queue, counters })
+    }
+
+    pub fn add_counters(&self, context: &Context) -> Result<()> {
+        self.counters.get_or_try_init(|| context.zeros(COUNTERS * size_of::<u32>())).map(drop)
     }
 
     fn place(&self) -> Place {

@@ -4,7 +4,7 @@
 use std::cell::LazyCell;
 
 use super::direct::Direct;
-use super::{GemmKernel, Problem, SplitK, expand, kernels, selection, tiles};
+use super::{GemmKernel, Problem, SplitK, expand, kernels, selection};
 use crate::error::Result;
 use crate::plan::cost::Estimate;
 use crate::plan::{Extent, Plan};
@@ -168,7 +168,7 @@ impl Candidate {
     /// With split-K, if that is faster and may come in under `to_beat`.
     fn with_split_k(&self, plan: &Plan, problem: &Problem, to_beat: f64) -> Option<Self> {
         let (split_k, estimate) = self.estimate.best_split_k(plan, problem, to_beat)?;
-        tiles::can_reduce(plan, problem).then_some(Self { split_k, estimate, ..*self })
+        Some(Self { split_k, estimate, ..*self })
     }
 }
 

@@ -63,13 +63,15 @@ impl Selection {
     }
 
     pub fn launch(&self, plan: &mut Plan, problem: &Problem, split_k: SplitK) -> Result<()> {
-        let first = plan.launches.len();
+        let (first, Kernel { source, handover, groups, .. }) = (plan.launches.len(), &self.variant);
+        plan.profile.device.features.handover = *handover;
         self.kernel.launch(plan, problem, &self.choice, split_k)?;
-        // The variant for millions of tasks has a fixed number of work-groups.
-        if let Some(groups) = self.variant.groups {
-            let position = own_launch(plan, self.kernel, first);
-            let launch = &mut plan.launches[position];
-            (launch.kernel.groups, launch.groups) = (Some(groups), groups);
+        for launch in plan.launches[first..].iter_mut().filter(|x| x.kernel.source == *source) {
+            // The variant for split-K also does whole tiles, and the one for millions of tasks has
+            // a fixed number of work-groups.
+            launch.kernel.handover = *handover;
+            launch.kernel.groups = groups.or(launch.kernel.groups);
+            launch.groups = groups.unwrap_or(launch.groups);
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 use super::*;
 use crate::plan::{Launch, MAX_SCRATCH_BYTES};
-use crate::profile::{DeviceInfo, Profile};
+use crate::profile::{DeviceInfo, Handover, Profile};
 use crate::settings::Settings;
 use crate::types::{Precision, Triangle};
 use crate::view::{ElementType, Memory, Mirror};
@@ -49,10 +49,7 @@ fn a_small_product_is_one_launch_of_the_short_kernel() {
 fn a_gpu_copies_no_operand_however_large_or_odd() {
     for size in [513, 2049, 4096, 40_961] {
         let plan = on_gpu([size; 3]);
-        assert!(matches!(
-            launched(&plan)[..],
-            ["gemm_tiled"] | ["gemm_tiled", "gemm_split_k_reduce"]
-        ));
+        assert_eq!(launched(&plan), ["gemm_tiled"]);
         assert!(plan.scratch_bytes <= 32 << 20, "partial accumulators only");
     }
 }
@@ -60,8 +57,20 @@ fn a_gpu_copies_no_operand_however_large_or_odd() {
 #[test]
 fn split_k_spreads_a_long_k_over_the_whole_gpu() {
     let plan = on_gpu([96, 96, 131_072]);
-    assert_eq!(launched(&plan), ["gemm_tiled", "gemm_split_k_reduce"]);
+    assert_eq!(launched(&plan), ["gemm_tiled"]);
     assert!(plan.launches[0].groups >= plan.profile.device.compute_units * 9 / 10);
+}
+
+#[test]
+fn without_a_handover_split_k_takes_two_launches_unless_the_event_is_profiled() {
+    let launches = |handover, is_profiled| {
+        let mut plan = Plan::new(Profile::test_gpu(), ElementType::F32);
+        (plan.profile.device.features.handover, plan.is_profiled) = (handover, is_profiled);
+        gemm(&mut plan, product([96, 96, 131_072])).unwrap();
+        (plan.launches.len(), plan.scratch_bytes > 0)
+    };
+    assert_eq!([false, true].map(|x| launches(None, x)), [(2, true), (1, false)]);
+    assert_eq!(launches(Some(Handover::Atomics3), true), (1, true));
 }
 
 #[test]
@@ -152,8 +161,8 @@ fn the_profiles_costs_decide_whether_k_is_split() {
     std::fs::write(folder.path().join("slow.txt"), "format = 1\ncost: split_k_ns=1000000").unwrap();
     let settings = Settings { tuning_folder: Some(folder.path().into()), ..Settings::default() };
     let profile = Profile::new("", Profile::test_gpu().device, &settings);
-    assert_eq!(launched(&on_gpu([1088; 3])), ["gemm_tiled", "gemm_split_k_reduce"]);
-    assert_eq!(launched(&planned(profile, Precision::Single, product([1088; 3]))), ["gemm_tiled"]);
+    assert!(on_gpu([1088; 3]).uses_counters());
+    assert!(!planned(profile, Precision::Single, product([1088; 3])).uses_counters());
 }
 
 #[test]

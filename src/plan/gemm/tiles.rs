@@ -1,15 +1,14 @@
 //! Launches a kernel whose work-groups each compute a tile of C, with split-K for the last tiles.
 //! `kernels/gemm/tile_scheduler.cl` is the other half.
 
-use super::{PROBLEM, Problem};
+use super::Problem;
 use crate::error::{Error, Result};
-use crate::plan::{Files, Kernel, Plan, Scratch, Source, files, source};
+use crate::plan::handover::Counters;
+use crate::plan::{Files, Kernel, Plan, Scratch, files};
 
-/// Tells a work-group its tile and its range of k. It comes after `PROBLEM`.
-pub const TILE_SCHEDULER: Files = files!("gemm/tile_scheduler.cl");
-
-static SPLIT_K_REDUCE: Source =
-    source!("gemm_split_k_reduce": PROBLEM, TILE_SCHEDULER, "gemm/split_k_reduce.cl");
+/// Tells a work-group its tile and its range of k, and adds up splits. It comes after `PROBLEM`.
+pub const TILE_SCHEDULER: Files =
+    files!("common/handover.cl", "gemm/tile_scheduler.cl", "gemm/split_k.cl");
 
 /// Kernels number their tiles in 32 bits.
 const MAX_TILES: usize = i32::MAX as usize;
@@ -20,47 +19,58 @@ pub struct SplitK {
     pub tiles: usize,
     pub splits: usize,
     pub k: usize,
+    /// With a hand-over, how many partial sums each node of the reduction's tree adds: at least 2.
+    pub fan_in: usize,
 }
 
 impl SplitK {
-    pub const NONE: Self = Self { tiles: 0, splits: 0, k: 0 };
+    pub const NONE: Self = Self { tiles: 0, splits: 0, k: 0, fan_in: 0 };
 }
 
-/// Whether the driver takes the kernel that adds up the partial accumulators.
-pub(super) fn can_reduce(plan: &Plan, problem: &Problem) -> bool {
-    !plan.is_refused_in_all_groups(|| problem.kernel(plan, &SPLIT_K_REDUCE))
+/// What a launch does, as in `tile_scheduler.cl`.
+#[derive(Clone, Copy)]
+enum Phase {
+    Everything,
+    Splits,
+    WholeTilesAndReductions,
 }
 
-/// Launches `kernel`, which takes `PRODUCT, TILING, SCRATCH(partials)`, and then the reduction.
+/// Launches `kernel`, which takes `PRODUCT, TILING, SPLIT_K`. Without a hand-over, split-K takes
+/// two launches of it.
 pub fn launch(
     plan: &mut Plan,
     problem: &Problem,
-    kernel: Kernel,
+    mut kernel: Kernel,
     [tile_m, tile_n, _]: [usize; 3],
-    split_k: SplitK,
+    SplitK { tiles, splits, k, fan_in }: SplitK,
 ) -> Result<()> {
     let [down, across] = problem.tile_grid([tile_m, tile_n]);
-    let whole = (down * across).saturating_mul(problem.count) - split_k.tiles;
-    let tasks = whole.saturating_add(split_k.tiles * split_k.splits);
+    let whole = (down * across).saturating_mul(problem.count) - tiles;
+    let tasks = whole.saturating_add(tiles * splits);
     if tasks > MAX_TILES {
         return Err(Error::InvalidDimension(format!(
             "the call has {tasks} tiles of C, and may have {MAX_TILES}"
         )));
     }
-    let tiling = [down, across, whole, split_k.tiles, split_k.splits, split_k.k, tile_m, tile_n];
-    if split_k.tiles == 0 {
-        plan.launch(kernel, tasks, &[problem, &tiling, &None::<Scratch>]);
+    // One that needs no compiler option is always built in, which halves the number of variants.
+    kernel.handover = plan.handover().filter(|x| tiles > 0 || x.options().is_empty());
+    let add = |plan: &mut Plan, kernel: Kernel, tasks, phase: Phase, partials: Option<Scratch>| {
+        let tiling = [down, across, whole, tiles, splits, k, fan_in, phase as usize];
+        let counters = partials.and(kernel.handover).map(|_| Counters);
+        plan.launch(kernel, tasks, &[problem, &tiling, &partials, &counters]);
+    };
+    if tiles == 0 {
+        add(plan, kernel, tasks, Phase::Everything, None);
         return Ok(());
     }
-    let elements = split_k.tiles * tile_m * tile_n;
-    plan.with_scratch(split_k.splits * elements * plan.accumulator.bytes(), |plan, partials| {
-        plan.launch(kernel, tasks, &[problem, &tiling, &partials]);
-        if whole == 0 {
-            plan.mark_last_as_preparatory();
+    let bytes = tiles * splits * tile_m * tile_n * plan.accumulator.bytes();
+    plan.with_scratch(bytes, |plan, partials| {
+        if kernel.handover.is_some() {
+            return add(plan, kernel, tasks, Phase::Everything, Some(partials));
         }
-        let reduce = plan.step_down(problem.kernel(plan, &SPLIT_K_REDUCE));
-        let tasks = elements.div_ceil(reduce.group_size);
-        plan.launch(reduce, tasks, &[problem, &tiling, &partials]);
+        add(plan, kernel.clone(), tiles * splits, Phase::Splits, Some(partials));
+        plan.mark_last_as_preparatory();
+        add(plan, kernel, whole + tiles, Phase::WholeTilesAndReductions, Some(partials));
     });
     Ok(())
 }

@@ -9,6 +9,8 @@ use oxblast_guarantees::{Client, Driver, Process, Product, cases, clear_cache, f
 use oxblast_verify::{Case, Order, Precision, Scale, Value, function};
 use parking_lot::Mutex;
 
+use crate::split_k::with_small_tiles;
+
 /// Where, and with which code, a driver refuses a kernel that asks too much.
 type RefusalPoint = (&'static str, i32);
 const ADRENO: RefusalPoint = ("clBuildProgram", CL_OUT_OF_HOST_MEMORY);
@@ -139,22 +141,16 @@ fn work_in_place_is_right_whichever_of_its_launches_is_refused() {
 }
 
 #[test]
-fn unsplit_tiles_are_not_added_again_when_the_split_k_reduction_is_refused() {
-    Process::of(Driver::Real, || {
+fn a_compiler_that_refuses_the_handover_gets_split_k_in_two_launches() {
+    with_small_tiles(|| {
         let _units = layer::override_query(CL_DEVICE_MAX_COMPUTE_UNITS, 2u32.to_ne_bytes());
         let (client, product) =
             (Client::open(), Product::plain(Precision::Single, [93, 221, 5001]));
-        let _refusal = refuse_launch(1);
+        let _refusal =
+            refuse(("clBuildProgram", CL_BUILD_PROGRAM_FAILURE), |x| x.contains("-cl-std"));
         let record = layer::record(|| product.try_run(&client).unwrap());
-        assert_eq!(
-            (record.launched_kernels(), failures(&record)),
-            (vec!["gemm_tiled", "gemm_split_k_reduce"], 2)
-        );
+        assert_eq!((record.launched_kernels(), failures(&record)), (vec!["gemm_tiled"; 2], 1));
     })
-    .env("OXBLAST_KERNELS", "gpu")
-    .env("OXBLAST_GEMM_KERNEL", "gemm_tiled")
-    // Tiles of 32 by 32, of which one is split.
-    .env("OXBLAST_GEMM_VARIANT", "3")
     .run();
 }
 

@@ -1,28 +1,59 @@
 //! Split-K gives right results. In seeded cases, k is too short for it.
 
-use opencl_sys::CL_DEVICE_MAX_COMPUTE_UNITS;
-use oxblast_guarantees::{Client, Driver, Process, Product, clear_cache, layer};
+use opencl_sys::*;
+use oxblast_guarantees::layer::{self, Rule};
+use oxblast_guarantees::{Client, Driver, Process, Product, clear_cache};
 use oxblast_verify::Precision;
 
+/// The device then has only the atomics of OpenCL 1.2.
+pub fn without_handover() -> Rule {
+    let capabilities = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP;
+    layer::override_query(CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, capabilities.to_ne_bytes())
+}
+
+/// Its products get tiles of 32 by 32.
+pub fn with_small_tiles(scenario: impl FnOnce()) -> Process {
+    let process = Process::of(Driver::Real, scenario);
+    let rules =
+        "format = 1\nsgemm: tile_m=32 tile_n=32 tile_k=8 item_m=4 item_n=4 speed=1 lone=100";
+    std::fs::write(process.folder().join("tile.txt"), rules).unwrap();
+    let process = process.env("OXBLAST_TUNING_DIR", process.folder());
+    process.env("OXBLAST_KERNELS", "gpu").env("OXBLAST_GEMM_KERNEL", "gemm_tiled")
+}
+
+/// Twice each, so that the counters are used again: one tile, and then one more than fills every
+/// compute unit. Gives the number of launches and the kernel.
+fn split_products(units: u32) -> (usize, String) {
+    let _units = layer::override_query(CL_DEVICE_MAX_COMPUTE_UNITS, units.to_ne_bytes());
+    let client = Client::open();
+    clear_cache();
+    let record = layer::record(|| {
+        for sizes in [[29, 27, 5001], [29, 32 * units as usize + 3, 5001]].repeat(2) {
+            let product = Product::plain(Precision::Single, sizes);
+            product.try_run(&client).unwrap_or_else(|failure| panic!("{product}: {failure}"));
+        }
+    });
+    let [variant] = record.variants().try_into().unwrap();
+    (record.launched_kernels().len(), variant)
+}
+
 #[test]
-fn a_gemm_with_a_long_k_is_split() {
-    Process::of(Driver::Real, || {
-        let _units = layer::override_query(CL_DEVICE_MAX_COMPUTE_UNITS, 2u32.to_ne_bytes());
-        let client = Client::open();
-        // One tile, and then 21, of which 20 fill both compute units and are not split.
-        let all_sizes = [[29, 27, 5001], [93, 221, 5001]];
-        let record = layer::record(|| {
-            for sizes in all_sizes {
-                let product = Product::plain(Precision::Single, sizes);
-                product.try_run(&client).unwrap_or_else(|failure| panic!("{product}: {failure}"));
-            }
-        });
-        assert_eq!(record.launched_kernels(), ["gemm_tiled", "gemm_split_k_reduce"].repeat(2));
+fn a_gemm_with_a_long_k_is_split_in_one_launch() {
+    with_small_tiles(|| {
+        // So many splits make a tree whose last nodes are not full.
+        let (launches, variant) = split_products(67);
+        assert!(launches == 4 && variant.contains("-DHANDOVER"), "{launches} of {variant}");
     })
-    .env("OXBLAST_KERNELS", "gpu")
-    .env("OXBLAST_GEMM_KERNEL", "gemm_tiled")
-    // Tiles of 32 by 32.
-    .env("OXBLAST_GEMM_VARIANT", "3")
+    .run();
+}
+
+#[test]
+fn without_a_handover_a_split_gemm_takes_two_launches() {
+    with_small_tiles(|| {
+        let _atomics = without_handover();
+        assert_eq!(split_products(3).0, 8);
+    })
+    .env("OXBLAST_VENDOR_KERNELS", "0")
     .run();
 }
 

@@ -148,7 +148,8 @@ fn all_of_level_3_is_right() {
         let record = layer::record(|| cases.for_each(|case| client.run(&case)));
         let launches = |name| record.launched_kernels().iter().filter(|&&x| x == name).count();
         assert!(launches(kernel) > launches("gemm_tiled") + launches("gemm_direct"));
-        assert!(launches("gemm_split_k_reduce") > 0);
+        let is_split = |x: &String| x.starts_with(kernel) && x.contains("-DHANDOVER");
+        assert!(record.variants().iter().any(is_split));
     });
     for (gpu, kernel) in &KERNELS[..4] {
         process.env(STAND_IN, gpu).env(KERNEL, kernel).env(VARIANT, "1").run();

@@ -1,0 +1,91 @@
+// The split-K reduction. A split stores its accumulators as they lie in its registers, and one
+// work-group adds up those of all splits and goes on to the epilogue. The order of the sum is
+// fixed, so every run gives the same bits.
+//
+// With a hand-over, that work-group is the last to arrive. Many splits are added in a tree, with
+// `fan_in` of them at each node. Without one, it is a task of a second launch.
+//
+// Needs: common/handover.cl, tile_scheduler.cl, TILE_M and TILE_N.
+// Supplies: the kernel parameters SPLIT_K, and REDUCE_SPLITS with its DECLARE_HANDOVER.
+
+#define SPLIT_K SCRATCH(partials), COUNTERS
+
+// A work-item's accumulators, as vectors of four reals, and those of a whole tile.
+#define ITEM_VECTORS (TILE_M * TILE_N * PARTS / GROUP_SIZE / 4)
+#define TILE_VECTORS (ITEM_VECTORS * GROUP_SIZE)
+
+// The splits whose loads are all issued before the first is used, so that their latencies overlap.
+// Only NVIDIA's compiler is known to find the registers for that.
+#if HANDOVER == PTX
+#define SPLITS_IN_FLIGHT LARGER(1, SMALLER(4, (IS_DOUBLE ? 8 : 16) / ITEM_VECTORS))
+#else
+#define SPLITS_IN_FLIGHT 1
+#endif
+
+INLINE void store_partials(const real *acc, global real4 *to) {
+  UNROLL for (int v = 0; v < ITEM_VECTORS; v++, acc += 4) {
+    to[v * GROUP_SIZE] = (real4)(acc[0], acc[1], acc[2], acc[3]);
+  }
+}
+
+// Sets the accumulators to the sum of `count` splits, which are `stride` splits apart.
+INLINE void add_partials(real *acc, global const real4 *from, uint count, uint stride) {
+  real4 sums[ITEM_VECTORS];
+  UNROLL for (int v = 0; v < ITEM_VECTORS; v++) sums[v] = 0;
+  DO_NOT_UNROLL for (uint done = 0; done < count; done += SPLITS_IN_FLIGHT) {
+    real4 loaded[SPLITS_IN_FLIGHT][ITEM_VECTORS];
+    UNROLL for (int n = 0; n < SPLITS_IN_FLIGHT; n++, from += stride * TILE_VECTORS) {
+      UNROLL for (int v = 0; v < ITEM_VECTORS; v++) {
+        loaded[n][v] = n == 0 || done + n < count ? from[v * GROUP_SIZE] : (real4)0;
+      }
+    }
+    UNROLL for (int n = 0; n < SPLITS_IN_FLIGHT; n++) {
+      UNROLL for (int v = 0; v < ITEM_VECTORS; v++) sums[v] += loaded[n][v];
+    }
+  }
+  UNROLL for (int v = 0; v < ITEM_VECTORS; v++, acc += 4) {
+    acc[0] = sums[v].x, acc[1] = sums[v].y, acc[2] = sums[v].z, acc[3] = sums[v].w;
+  }
+}
+
+#ifdef HANDOVER
+INLINE bool reduce_splits(real *acc, Task task, uint splits, uint fan_in, global real4 *partials,
+                          COUNTERS, local uint *answer) {
+  bool is_last = true;
+  // A node's sum takes the slot of its first member, and its counter that of the second.
+  DO_NOT_UNROLL for (uint stride = 1; is_last && stride < splits; stride *= fan_in) {
+    const uint span = stride * fan_in, first = task.split / span * span;
+    const uint members = DIVIDE_UP(min(span, splits - first), stride);
+    store_partials(acc, partials + task.split * TILE_VECTORS);
+    is_last = is_last_to_arrive(counters + first + stride, members, answer);
+    if (is_last) add_partials(acc, partials + first * TILE_VECTORS, members, stride);
+    task.split = first;
+  }
+  return is_last;
+}
+
+#define DECLARE_HANDOVER local uint handover_answer
+#define HANDOVER_ANSWER &handover_answer
+#else
+INLINE bool reduce_splits(real *acc, Task task, uint splits, uint fan_in, global real4 *partials,
+                          COUNTERS, local uint *answer) {
+  if (splits == 0) return true;
+  if (task.split < splits) {
+    store_partials(acc, partials + task.split * TILE_VECTORS);
+    return false;
+  }
+  add_partials(acc, partials, splits, 1);
+  return true;
+}
+
+#define DECLARE_HANDOVER
+#define HANDOVER_ANSWER 0
+#endif
+
+// Whether `acc`, which is any array of a work-item's accumulators, now holds the sums over all of
+// k. Otherwise another work-group stores the tile. The kernel begins with DECLARE_HANDOVER.
+#define REDUCE_SPLITS(acc, p, task)                                                        \
+  reduce_splits((real *)(acc), task, splits_of(tiling_of(tiling_view), p.c, task),         \
+                tiling_of(tiling_view).fan_in,                                             \
+                SCRATCH_OF(real4, partials) + task.first_slot * TILE_VECTORS + ITEM,       \
+                counters + task.first_slot, HANDOVER_ANSWER)
