@@ -8,6 +8,7 @@ use crate::api::retain_device;
 use crate::cache::DeviceState;
 pub use crate::cache::DiskCache;
 use crate::error::Result;
+pub use crate::fit::{Fit, Regret, Request as FitRequest};
 use crate::plan::{Plan, gemm};
 pub use crate::profile::Profile;
 pub use crate::profile::tuning::{
@@ -69,6 +70,10 @@ pub fn large_gemm_kernel(profile: &Profile, precision: Precision) -> Result<Stri
 
 pub fn fill_cache(device: &Device, progress: &(dyn Fn(usize) + Sync)) -> Result<()> {
     crate::cache::fill(retain_device(device)?, progress)
+}
+
+pub fn fit(device: &Device, request: &FitRequest, progress: &mut dyn FnMut(f64)) -> Result<Fit> {
+    crate::fit::fit(&retain_device(device)?, request, progress)
 }
 
 pub fn tune(device: &Device, request: &Request, observer: &mut dyn Observer) -> Result<()> {

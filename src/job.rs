@@ -99,6 +99,7 @@ impl Planner<'_> {
         loop {
             let mut plan = Plan::new(self.profile.clone(), self.precision.element().accumulator());
             plan.refusals.clone_from(&self.fallback.refusals);
+            plan.choices = Some(self.state.choices.clone());
             (self.add)(&mut plan)?;
             let unproven = self.unproven(&plan, enqueued);
             let trials = self.state.trials.as_ref().filter(|_| !unproven.is_empty());

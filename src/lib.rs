@@ -15,6 +15,7 @@ mod cache;
 mod call;
 mod cl;
 mod clblast_tuning;
+mod fit;
 mod gemm_ex;
 mod job;
 mod large_buffers;

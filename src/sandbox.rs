@@ -1,7 +1,10 @@
 //! Where the tuner and trials run their kernels. It has its own context, so that a kernel that
 //! faults cannot break the caller's.
 
-use crate::cache::{DeviceState, QueueState};
+use std::collections::HashSet;
+use std::convert::Infallible;
+
+use crate::cache::{DeviceState, QueueState, on_threads};
 use crate::cl::{Buffer, Event, OwnQueue};
 use crate::error::Result;
 use crate::job::Job;
@@ -20,6 +23,16 @@ impl Sandbox {
         self.queue.write(&buffer, bytes).map(|()| buffer)
     }
 
+    /// Builds what `plans` need, all at once. `build` reports the failures.
+    pub fn compile<'a>(&self, plans: impl IntoIterator<Item = &'a Plan>) {
+        let launches = plans.into_iter().flat_map(|plan| &plan.launches);
+        let kernels: HashSet<_> = launches.map(|launch| &launch.kernel).collect();
+        let Ok(()) = on_threads(self.state.compile_threads(), Vec::from_iter(kernels), |kernel| {
+            let _ = self.state.program(kernel);
+            Ok::<_, Infallible>(())
+        });
+    }
+
     pub fn build(&self, plan: Plan) -> Result<CompiledPlan> {
         CompiledPlan::build(plan, &self.state).map_err(|failure| failure.1.error)
     }
@@ -35,21 +48,17 @@ impl Sandbox {
         Ok(job.compiled)
     }
 
-    /// Makes so many calls and waits for them. Gives their events if it `wants_events`.
-    pub fn run(
-        &self,
-        compiled: &CompiledPlan,
-        calls: u32,
-        wants_events: bool,
-    ) -> Result<Vec<Event>> {
+    /// Makes batches of so many calls and waits for them. Gives the event of each one's last call.
+    pub fn run(&self, compiled: &CompiledPlan, batches: &[u32]) -> Result<Vec<Event>> {
         let target = QueueState { queue: &self.queue, state: &self.state };
-        let enqueue = |_| {
+        let enqueue = |is_last| {
             let done = launch::on_one_queue(target, &[], |stream, workspace| {
-                stream.enqueue(compiled, 0, workspace, wants_events).map_err(|x| x.error)
+                stream.enqueue(compiled, 0, workspace, is_last).map_err(|x| x.error)
             });
-            done.map(|done| done.filter(|_| wants_events)).transpose()
+            done.map(|done| done.filter(|_| is_last)).transpose()
         };
-        let events = (0..calls).filter_map(enqueue).collect::<Result<_>>();
+        let calls = batches.iter().flat_map(|&calls| (1..=calls).map(move |call| call == calls));
+        let events = calls.filter_map(enqueue).collect::<Result<_>>();
         // Whatever was enqueued is waited for, even after a failure.
         let finished = self.queue.finish();
         events.and_then(|events| finished.map(|()| events))

@@ -3,6 +3,7 @@
 mod bench;
 mod cache;
 mod check;
+mod fit;
 mod info;
 mod output;
 mod progress;
@@ -43,6 +44,8 @@ enum Task {
     Bench(bench::Options),
     /// Search for faster kernel parameters, and save them for all programs
     Tune(tune::Options),
+    /// Time every GEMM kernel on random shapes, and save what lets the planner choose best
+    Fit(fit::Options),
     /// Try, check and time the kernels, and print a report to send to the project
     Report(report::Options),
     /// Show, fill or clear the compiled kernels on disk
@@ -70,6 +73,7 @@ fn perform(Command { task, device, json }: Command) -> anyhow::Result<ExitCode> 
         Task::Check(options) => check::run(&options, device, json),
         Task::Bench(options) => bench::run(&options, device, json),
         Task::Tune(options) => tune::run(&options, device, json).map(|()| true),
+        Task::Fit(options) => fit::run(&options, device, json).map(|()| true),
         Task::Report(options) => report::run(&options, device, json),
         Task::Cache(options) => cache::run(&options, device, json).map(|()| true),
         #[cfg(target_os = "linux")]

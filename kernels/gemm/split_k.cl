@@ -17,7 +17,7 @@
 // The splits whose loads are all issued before the first is used, so that their latencies overlap.
 // Only NVIDIA's compiler is known to find the registers for that.
 #if HANDOVER == PTX
-#define SPLITS_IN_FLIGHT LARGER(1, SMALLER(4, (IS_DOUBLE ? 8 : 16) / ITEM_VECTORS))
+#define SPLITS_IN_FLIGHT LARGER(1, SMALLER(4, (IS_DOUBLE ? 4 : 8) / ITEM_VECTORS))
 #else
 #define SPLITS_IN_FLIGHT 1
 #endif

@@ -17,6 +17,7 @@ use crate::clblast_tuning::override_rules;
 use crate::error::Result;
 use crate::log::trace;
 use crate::plan::Kernel;
+use crate::plan::gemm::ChoiceCache;
 use crate::profile::Profile;
 use crate::settings::Settings;
 use crate::trial::Trials;
@@ -34,6 +35,7 @@ pub struct DeviceState {
     pub settings: Settings,
     /// `None` if no kernel needs one.
     pub trials: Option<Arc<Trials>>,
+    pub choices: Arc<ChoiceCache>,
     profile: Profile,
     builder: Builder,
     refusals: Arc<RefusalLog>,
@@ -57,6 +59,7 @@ impl DeviceState {
             programs: Mutex::default(),
             scratch: ScratchPool::default(),
             trials: Trials::of(&identity, &profile, &settings),
+            choices: Arc::default(),
             profile,
             sole_owner: None,
             refusals: RefusalLog::of(settings.with_build_options(&identity)),

@@ -27,13 +27,20 @@
 //! The direct kernel takes `k * max(direct_step_ns, reals in C / (direct_speed * compute units))`.
 
 use super::Plan;
-use super::gemm::{Problem, SplitK};
+use super::gemm::{Problem, SplitK, is_k_major, leading_dimension};
 use super::handover::COUNTERS;
 use crate::profile::tuning::{Choice, Parameter};
 use crate::settings::Family;
 
 /// Partial accumulators are a small part of the scratch cap, and stay in a large GPU's cache.
 const MAX_PARTIAL_BYTES: usize = 32 << 20;
+/// How often split-K may fill each compute unit. Each is a candidate.
+const FILLS: [usize; 8] = [1, 2, 3, 4, 6, 8, 12, 16];
+/// The work-items whose loads are served together, and the bytes that one access can serve.
+const WARP_SIZE: f64 = 32.0;
+const CACHE_LINE_BYTES: f64 = 128.0;
+/// As `K_UNROLL` in `kernels/gemm/direct.cl`.
+const DIRECT_K_UNROLL: usize = 8;
 
 /// What a rule for any kernel with tiles says of its speed.
 pub const ESTIMATES: &[Parameter] = &[
@@ -41,16 +48,36 @@ pub const ESTIMATES: &[Parameter] = &[
     Parameter::optional("speed", &[], 100),
     Parameter::optional("lone", &[], 150),
     Parameter::rare("overhead", 16),
+    Parameter::rare("start_ns", 3000),
+    Parameter::rare("a_k_major", 100),
+    Parameter::rare("b_k_major", 100),
     Parameter::rare("align2", 100),
     Parameter::rare("align4", 100),
     Parameter::rare("align8", 100),
     Parameter::rare("align16", 100),
 ];
 
-/// It is good only for comparing kernels on one problem.
+/// The device's costs that the time of a product depends on.
+pub const FITTED_COSTS: &[&str] = &[
+    "launch_ns",
+    "split_k_ns",
+    "partial_bytes_per_ns",
+    "reduce_bytes_per_ns",
+    "memory_bytes_per_ns",
+    "direct_start_ns",
+    "direct_step_ns",
+    "direct_speed",
+    "direct_line_ps",
+    "scalar_load_latency",
+    "scalar_store_overhead",
+];
+
 #[derive(Clone, Copy, Debug)]
 pub struct Estimate {
+    /// Of a call among many.
     pub ns: f64,
+    /// The device's part of that.
+    pub device_ns: f64,
     /// If the kernel has tiles, and so can split K.
     tiles: Option<TileCost>,
 }
@@ -63,77 +90,52 @@ pub struct TileCost {
     resident: usize,
     /// The time of one k of one tile at full occupancy.
     step_ns: f64,
-    /// How much longer a work-group takes alone, as a fraction of its time at full occupancy.
-    lone_penalty: f64,
+    /// The time of a work-group that runs alone, over its time at full occupancy.
+    lone: f64,
     /// The prologue and the epilogue, in steps.
     overhead: f64,
-    /// The time and the scratch of a launch that comes before the kernel.
-    setup: (f64, usize),
+    start_ns: f64,
+    /// The scratch that the kernel needs besides the partial accumulators.
+    scratch_bytes: usize,
+}
+
+/// Where either may bound a time, and they overlap only in part.
+fn soft_max(x: f64, y: f64) -> f64 {
+    (x * x).hypot(y * y).sqrt()
 }
 
 impl Estimate {
     /// The CPU family has no estimates in time, so there the order of the kernels decides.
-    pub const UNKNOWN: Self = Self { ns: f64::INFINITY, tiles: None };
+    pub const UNKNOWN: Self = Self { ns: f64::INFINITY, device_ns: f64::INFINITY, tiles: None };
 
-    pub fn direct(plan: &Plan, elements: usize, k: usize) -> Self {
+    pub fn direct(plan: &Plan, problem: &Problem) -> Self {
         if plan.profile.family == Family::Cpu {
             return Self::UNKNOWN;
         }
         let (costs, units) = (plan.profile.costs(), plan.profile.device.compute_units);
-        let reals = elements as f64 * plan.accumulator.parts() as f64;
-        let step_ns = costs.direct_step_ns.max(reals / (costs.direct_speed * units as f64));
-        Self { ns: k as f64 * step_ns, tiles: None }
+        let Problem { a, c, count, .. } = problem;
+        let elements = (c.rows * c.cols) as f64 * *count as f64 / units as f64;
+        // Neighbouring work-items read neighbouring rows of A.
+        let stride = if is_k_major(a) { leading_dimension(a) } else { 1 } as f64;
+        let lines = (stride * a.element.bytes() as f64 / CACHE_LINE_BYTES).min(1.0);
+        let ns_per_element = plan.accumulator.parts() as f64 / costs.direct_speed
+            + lines * costs.direct_line_ps / 1000.0;
+        let step_ns = soft_max(costs.direct_step_ns, elements.max(WARP_SIZE) * ns_per_element);
+        let k = problem.k().next_multiple_of(DIRECT_K_UNROLL);
+        let device_ns = costs.direct_start_ns + k as f64 * step_ns;
+        Self { ns: soft_max(costs.launch_ns, device_ns), device_ns, tiles: None }
     }
 
-    /// The fastest way to split K in the last wave's tiles, if any beats this estimate. The search
-    /// ends where it cannot come in under `to_beat`.
-    pub fn best_split_k(
-        &self,
-        plan: &Plan,
-        problem: &Problem,
-        to_beat: f64,
-    ) -> Option<(SplitK, Self)> {
-        let (costs, units) = (plan.profile.costs(), plan.profile.device.compute_units);
-        let cost =
-            self.tiles.as_ref().filter(|_| costs.split_k_ns < to_beat && plan.may_split())?;
-        let ((all, busy), wave, k) = (cost.count_tiles(problem), cost.wave(plan), problem.k());
-        let tiles = all % if cost.risks_imbalance(plan, all) { wave } else { units };
-        let whole = all - tiles;
-        if tiles == 0 || (whole > 0 && busy < all) {
-            return None;
-        }
-        let ([tile_m, tile_n, tile_k], (setup_ns, setup_bytes)) = (cost.tile, cost.setup);
-        let split_bytes = tiles * tile_m * tile_n * plan.accumulator.bytes();
-        let scratch = plan.scratch_left().saturating_sub(setup_bytes);
-        let mut most_splits = (MAX_PARTIAL_BYTES.min(scratch) / split_bytes).min(COUNTERS / tiles);
-        // If the first wave were full, a compute unit could get nothing but whole tiles.
-        if (1..wave).contains(&whole) {
-            most_splits = most_splits.min((wave - whole - 1) / tiles);
-        }
-        let ns_per_split = split_bytes as f64 / (costs.partial_bytes_per_ns * units as f64);
-        let lower_bound = busy as f64 * k as f64 * cost.step_ns / units as f64;
-        // The best counts are those that just fill each compute unit some number of times.
-        let counts = (1..=3 * cost.resident).map(|share| (share * units / tiles).min(most_splits));
-        let (mut best, mut best_ns) = (None, self.ns - setup_ns);
-        for count in counts.filter(|&count| count > 1) {
-            let k_per_split = k.div_ceil(count).next_multiple_of(tile_k);
-            let splits = k.div_ceil(k_per_split);
-            let reduction = costs.split_k_ns + splits as f64 * ns_per_split;
-            // Trying every count would take longer than a small product does.
-            if lower_bound + reduction >= best_ns.min(to_beat) {
-                break;
-            }
-            let ns = cost.ns(plan, 0, whole, k)
-                + cost.ns(plan, whole, tiles.min(busy) * splits, k_per_split)
-                + reduction;
-            if ns < best_ns {
-                (best, best_ns) = (
-                    Some(SplitK { tiles, splits, k: k_per_split, fan_in: splits.clamp(2, 8) }),
-                    ns,
-                );
-            }
-        }
-        Some((best?, Self { ns: setup_ns + best_ns, ..*self }))
+    pub fn with_split_k(&self, plan: &Plan, problem: &Problem, split_k: SplitK) -> Self {
+        self.tiles.map_or(*self, |cost| cost.estimate_split(plan, problem, split_k))
+    }
+
+    /// The ways to split K that are worth weighing. There are none if no split could come in under
+    /// `to_beat`.
+    pub fn splits(&self, plan: &Plan, problem: &Problem, to_beat: f64) -> Vec<SplitK> {
+        let may_win = |cost: &TileCost| cost.least_split_ns(plan, problem) < to_beat;
+        let cost = self.tiles.filter(|cost| plan.may_split() && may_win(cost));
+        cost.map_or_else(Vec::new, |cost| cost.splits(plan, problem))
     }
 }
 
@@ -141,27 +143,32 @@ impl TileCost {
     /// The first three of the parameters are the tile, and their estimates are `ESTIMATES`.
     pub fn of(choice: &Choice, problem: &Problem) -> Self {
         let tile @ [tile_m, tile_n, _] = choice.values();
-        let [resident, speed, lone, overhead, by_alignment @ ..]: [usize; 8] = choice.estimates();
-        let mut by_alignment = [2, 4, 8, 16].into_iter().zip(by_alignment);
+        let [resident, speed, lone, overhead, start_ns, a_k_major, b_k_major, by_alignment @ ..]: [usize; 11] =
+            choice.estimates();
         let alignment = problem.alignment();
-        let percent = by_alignment.find(|x| alignment <= x.0).map_or(100, |x| x.1);
+        let by_alignment = [2, 4, 8, 16].into_iter().zip(by_alignment).find(|x| alignment <= x.0);
+        let percents = [
+            by_alignment.map(|(_, percent)| percent),
+            is_k_major(&problem.a).then_some(a_k_major),
+            is_k_major(&problem.b).then_some(b_k_major),
+        ];
+        let share: f64 = percents.into_iter().flatten().map(|x| x as f64 / 100.0).product();
         let multiply_adds = tile_m * tile_n * problem.c.element.parts().pow(2);
         Self {
             tile,
             resident,
-            step_ns: multiply_adds as f64 / (speed as f64 * percent as f64 / 100.0),
-            lone_penalty: (lone as f64 / 100.0 - 1.0).max(0.0),
+            step_ns: multiply_adds as f64 / (speed as f64 * share),
+            lone: (lone as f64 / 100.0).max(1.0),
             overhead: overhead as f64,
-            setup: (0.0, 0),
+            start_ns: start_ns as f64,
+            scratch_bytes: 0,
         }
     }
 
     /// For A and B that pass through the registers one element at a time.
     pub fn with_scalar_loads(self, plan: &Plan) -> Self {
-        Self {
-            lone_penalty: self.lone_penalty * plan.profile.costs().scalar_load_latency / 100.0,
-            ..self
-        }
+        let latency = plan.profile.costs().scalar_load_latency / 100.0;
+        Self { lone: 1.0 + (self.lone - 1.0) * latency, ..self }
     }
 
     /// For a C that is stored through local memory. It is seldom aligned where A and B are not.
@@ -171,13 +178,89 @@ impl TileCost {
 
     /// For a kernel that follows a small launch, which fills so much scratch.
     pub fn with_setup_launch(self, plan: &Plan, scratch_bytes: usize) -> Self {
-        Self { setup: (plan.profile.costs().setup_launch_ns, scratch_bytes), ..self }
+        Self {
+            start_ns: self.start_ns + plan.profile.costs().setup_launch_ns,
+            scratch_bytes,
+            ..self
+        }
     }
 
     /// Without split-K.
     pub fn estimate(self, plan: &Plan, problem: &Problem) -> Estimate {
-        let (_, busy) = self.count_tiles(problem);
-        Estimate { ns: self.setup.0 + self.ns(plan, 0, busy, problem.k()), tiles: Some(self) }
+        self.estimate_split(plan, problem, SplitK::NONE)
+    }
+
+    fn estimate_split(self, plan: &Plan, problem: &Problem, split_k: SplitK) -> Estimate {
+        let (costs, (all, busy)) = (plan.profile.costs(), self.count_tiles(problem));
+        let (mut host_ns, mut device_ns) = (costs.launch_ns, self.start_ns);
+        let compute_ns = if split_k.tiles == 0 {
+            self.ns(plan, 0, busy, problem.k())
+        } else {
+            let (whole, splits) = (all - split_k.tiles, split_k.tiles.min(busy) * split_k.splits);
+            let second_launch_ns = if plan.handover().is_some() { 0.0 } else { costs.launch_ns };
+            host_ns += second_launch_ns + costs.split_k_ns;
+            device_ns += second_launch_ns + self.reduction_ns(plan, split_k);
+            self.ns(plan, 0, whole, problem.k()) + self.ns(plan, whole, splits, split_k.k)
+        };
+        device_ns += soft_max(compute_ns, memory_ns(plan, problem));
+        Estimate { ns: soft_max(host_ns, device_ns), device_ns, tiles: Some(self) }
+    }
+
+    fn tile_bytes(&self, plan: &Plan) -> usize {
+        self.tile[0] * self.tile[1] * plan.accumulator.bytes()
+    }
+
+    fn reduction_ns(&self, plan: &Plan, SplitK { tiles, splits, fan_in, .. }: SplitK) -> f64 {
+        let (costs, units) = (plan.profile.costs(), plan.profile.device.compute_units);
+        let tile_bytes = self.tile_bytes(plan) as f64;
+        let mut ns =
+            (tiles * splits) as f64 * tile_bytes / (costs.partial_bytes_per_ns * units as f64);
+        let mut left = splits;
+        while left > 1 {
+            ns +=
+                costs.split_k_ns + left.min(fan_in) as f64 * tile_bytes / costs.reduce_bytes_per_ns;
+            left = left.div_ceil(fan_in);
+        }
+        ns
+    }
+
+    /// With the work spread evenly, and the shortest reduction.
+    fn least_split_ns(&self, plan: &Plan, problem: &Problem) -> f64 {
+        let steps = self.count_tiles(problem).1 as f64 * (problem.k() as f64 + self.overhead);
+        let units = plan.profile.device.compute_units as f64;
+        self.start_ns + plan.profile.costs().split_k_ns + steps * self.step_ns / units
+    }
+
+    /// They split the tiles of the last wave, or those that only some compute units would get.
+    fn splits(&self, plan: &Plan, problem: &Problem) -> Vec<SplitK> {
+        let ((all, busy), k) = (self.count_tiles(problem), problem.k());
+        let (units, mut found) = (plan.profile.device.compute_units, Vec::<SplitK>::new());
+        let room = MAX_PARTIAL_BYTES.min(plan.scratch_left().saturating_sub(self.scratch_bytes));
+        let most_tasks = COUNTERS.min(room / self.tile_bytes(plan));
+        // Which of a triangle's last tiles have work is not known here.
+        let can_split = |&tiles: &usize| tiles > 0 && (tiles == all || busy == all);
+        for tiles in [all % units, all % self.wave(plan)].into_iter().filter(can_split) {
+            let working = tiles.min(busy);
+            let partial_fills = (1..).map(|power| 1 << power).take_while(|x| x * working < units);
+            let fills = FILLS.into_iter().take_while(|&fill| fill <= 3 * self.resident);
+            for count in partial_fills.chain(fills.map(|fill| fill * units / working)) {
+                let count = count.min(most_tasks / tiles).max(1);
+                let k_per_split = k.div_ceil(count).next_multiple_of(self.tile[2]);
+                let splits = k.div_ceil(k_per_split);
+                if splits > 1 && !found.iter().any(|x| (x.tiles, x.splits) == (tiles, splits)) {
+                    let flat = SplitK { tiles, splits, k: k_per_split, fan_in: splits };
+                    found.push(self.with_best_fan_in(plan, flat));
+                }
+            }
+        }
+        found
+    }
+
+    /// Of a tree with one level or two.
+    fn with_best_fan_in(&self, plan: &Plan, flat: SplitK) -> SplitK {
+        let tree = SplitK { fan_in: (flat.splits - 1).isqrt() + 1, ..flat };
+        let is_faster = self.reduction_ns(plan, tree) < self.reduction_ns(plan, flat);
+        if is_faster && plan.handover().is_some() { tree } else { flat }
     }
 
     /// All tiles, and those that have work: the ones outside a triangle of C end at once.
@@ -192,17 +275,14 @@ impl TileCost {
         plan.profile.device.compute_units * self.resident
     }
 
-    /// Whether these tasks make one full wave, but not two. The second may then be unbalanced: the
-    /// work-groups of a compute unit can end together, and the first free units fill up again.
-    fn risks_imbalance(&self, plan: &Plan, tasks: usize) -> bool {
-        (self.wave(plan)..2 * self.wave(plan)).contains(&tasks)
-    }
-
-    /// The time of `tasks` that come after `earlier` ones of the same launch. Where there is a risk
-    /// of imbalance, it is halfway between the best and the worst case.
+    /// The time of `tasks` that come after `earlier` ones of the same launch.
+    ///
+    /// If they make one full wave, but not two, the second may be unbalanced: the work-groups of a
+    /// compute unit can end together, and the first free units fill up again. The time is then
+    /// halfway between the best and the worst case.
     fn ns(&self, plan: &Plan, earlier: usize, tasks: usize, k: usize) -> f64 {
         let (all, at_best) = (earlier + tasks, self.balanced_ns(plan, tasks, k));
-        if !self.risks_imbalance(plan, all) {
+        if !(self.wave(plan)..2 * self.wave(plan)).contains(&all) {
             return at_best;
         }
         let filled_up = all.next_multiple_of(self.wave(plan)) - earlier;
@@ -214,13 +294,22 @@ impl TileCost {
         let tail = match tiles_per_unit % self.resident {
             0 => 0.0,
             last_wave => {
-                self.lone_penalty
+                (self.lone - 1.0)
                     * ((self.resident - last_wave) as f64 / (self.resident - 1) as f64)
             }
         };
         let steps = k.next_multiple_of(self.tile[2]) as f64 + self.overhead;
         (tiles_per_unit as f64 + tail) * steps * self.step_ns
     }
+}
+
+/// Of reading A and B and writing C, once each.
+fn memory_ns(plan: &Plan, problem: &Problem) -> f64 {
+    let bytes = |x: &crate::view::Matrix| x.rows as f64 * x.cols as f64 * x.element.bytes() as f64;
+    let Problem { a, b, c, count, .. } = problem;
+    let passes_over_c = if problem.reads_c() { 2.0 } else { 1.0 };
+    let rate = plan.profile.costs().memory_bytes_per_ns * plan.profile.device.compute_units as f64;
+    (bytes(a) + bytes(b) + passes_over_c * bytes(c)) * *count as f64 / rate
 }
 
 /// The multiply-adds for each k that the busiest core of a CPU spends on `count` blocks of C,

@@ -21,6 +21,8 @@ pub use refusal::{Extent, Refusal};
 pub use source::{Files, Source};
 pub(crate) use source::{files, source};
 
+use std::sync::Arc;
+
 use members::MemberTable;
 
 use crate::profile::Profile;
@@ -39,6 +41,7 @@ const MAX_GROUPS: usize = 1 << 22;
 
 /// Those of the smallest GEMM, whose time is the host's.
 const USUAL_ARGUMENTS: usize = 16;
+const USUAL_DEFINES: usize = 12;
 
 /// The work of one call. Its launches run one after the other.
 pub struct Plan {
@@ -50,6 +53,8 @@ pub struct Plan {
     pub is_profiled: bool,
     /// The kernels to do without.
     pub refusals: Vec<Refusal>,
+    /// The choices of earlier plans for the same device.
+    pub choices: Option<Arc<gemm::ChoiceCache>>,
     pub launches: Vec<Launch>,
     /// The variants among them that need a trial.
     pub selections: Vec<gemm::Selection>,
@@ -82,6 +87,7 @@ impl Plan {
             profile,
             accumulator,
             refusals: Vec::new(),
+            choices: None,
             launches: Vec::new(),
             selections: Vec::new(),
             tables: Vec::new(),
@@ -111,7 +117,7 @@ impl Plan {
             accumulator: self.accumulator,
             group_size: self.profile.group_size,
             groups: self.profile.fixed_groups(),
-            defines: Vec::new(),
+            defines: Vec::with_capacity(USUAL_DEFINES),
             compiler_options: &[],
             handover: None,
             large_buffer_option: None,

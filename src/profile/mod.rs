@@ -72,6 +72,15 @@ impl Profile {
         }
     }
 
+    /// Whether nothing is overridden, forced or distrusted.
+    pub fn is_unmodified(&self) -> bool {
+        !self.tuning.has_overrides() && !self.forces_gemm() && self.distrusted.is_empty()
+    }
+
+    pub fn forces_gemm(&self) -> bool {
+        self.forced_gemm_kernel.is_some() || self.forced_gemm_variant.is_some()
+    }
+
     pub fn supports(&self, precision: Precision) -> bool {
         self.device.has_double || !precision.element().is_double()
     }

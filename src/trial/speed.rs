@@ -53,7 +53,7 @@ pub fn run_plainest(sandbox: &Sandbox, selection: &Selection) -> Result<()> {
     let (problem, _buffers) = upload(sandbox, square_for(sandbox, selection, SMALLEST_SIDE))?;
     let mut plainest = Plan::new(sandbox.state.profile(), selection.variant.accumulator);
     plan(&mut plainest, &problem, Some(&Direct))?;
-    sandbox.run(&sandbox.build(plainest)?, 1, false).map(drop)
+    sandbox.run(&sandbox.build(plainest)?, &[1]).map(drop)
 }
 
 /// Plans `problem` for `kernel` as if it were forced, or else for the portable kernels.
@@ -126,9 +126,9 @@ fn call(
 /// leaves out the wait for the device.
 fn time(sandbox: &Sandbox, compiled: &CompiledPlan, calls: u32) -> Result<Duration> {
     let started = Instant::now();
-    let events = sandbox.run(compiled, calls + 1, true)?;
+    let events = sandbox.run(compiled, &[1, calls])?;
     let on_host = started.elapsed() * calls / (calls + 1);
-    let [first, last] = [0, calls as usize].map(|call| events[call].end_time());
+    let [first, last] = [0, 1].map(|batch| events[batch].end_time());
     // A driver without a timer gives the same time for every command.
     Ok(Some(last?.saturating_sub(first?)).filter(|time| !time.is_zero()).unwrap_or(on_host))
 }

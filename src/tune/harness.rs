@@ -1,15 +1,14 @@
 //! Plans, runs and times the tuner's samples.
 
 use std::cell::RefCell;
-use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
 use super::Sample;
-use crate::cache::{DeviceState, on_threads};
+use crate::cache::DeviceState;
 use crate::cl::{Buffer, Device, OwnQueue};
 use crate::error::{Error, Result};
 use crate::launch::CompiledPlan;
-use crate::plan::{Kernel, Plan, Refusal};
+use crate::plan::{Plan, Refusal};
 use crate::profile::tuning::{Rule, Subject};
 use crate::sandbox::Sandbox;
 use crate::settings::Settings;
@@ -72,19 +71,8 @@ impl Harness {
         self.add_to(&mut plan, operands, rule).map(|()| plan)
     }
 
-    /// Builds what `plans` need, all at once. `build` reports the failures.
     pub fn compile(&self, plans: &[Plan]) {
-        let mut kernels: Vec<&Kernel> = Vec::new();
-        for launch in plans.iter().flat_map(|plan| &plan.launches) {
-            if !kernels.contains(&&launch.kernel) {
-                kernels.push(&launch.kernel);
-            }
-        }
-        let state = self.state();
-        let Ok(()) = on_threads(state.compile_threads(), kernels, |kernel| {
-            let _ = state.program(kernel);
-            Ok::<_, Infallible>(())
-        });
+        self.sandbox.compile(plans);
     }
 
     pub fn build(&self, plan: Plan) -> Result<CompiledPlan> {
@@ -120,7 +108,7 @@ impl Harness {
     /// Makes so many calls, waits for them, and returns the time that took.
     pub fn run(&self, compiled: &CompiledPlan, calls: u32) -> Result<Duration> {
         let started = Instant::now();
-        self.sandbox.run(compiled, calls, false)?;
+        self.sandbox.run(compiled, &[calls])?;
         Ok(started.elapsed())
     }
 

@@ -54,16 +54,7 @@ pub fn run(options: &Options, device: Option<&str>, json: bool) -> Result<()> {
         workload::Request::ensure_use_of(&options.precision, &named)?;
     }
     interrupt::listen()?;
-    let folder = Settings::from_environment()?.tuning_folder;
-    for file in folder.as_deref().map(folder::read_all).unwrap_or_default() {
-        match file {
-            Err(problem) if options.dry_run => eprintln!("oxblast: ignoring {problem}"),
-            file => drop(file?),
-        }
-    }
-    let no_folder = "there is nowhere to save to: set OXBLAST_TUNING_DIR, leave OXBLAST_TUNING \
-                     on, or give --dry-run";
-    let folder = if options.dry_run { None } else { Some(folder.context(no_folder)?) };
+    let folder = folder_to_save_in(options.dry_run)?;
 
     let target = Target::open(device)?;
     let cases = options.cases(profile_of(&target.device)?.device.is_cpu)?;
@@ -80,6 +71,20 @@ pub fn run(options: &Options, device: Option<&str>, json: bool) -> Result<()> {
     point_out_narrower_rules(&request.cases, &target)?;
     searched?;
     Ok(reporter.failure_to_save.map_or(Ok(()), Err)?)
+}
+
+/// Fails before any time is spent, if a file there is wrong.
+pub fn folder_to_save_in(is_dry_run: bool) -> Result<Option<PathBuf>> {
+    let folder = Settings::from_environment()?.tuning_folder;
+    for file in folder.as_deref().map(folder::read_all).unwrap_or_default() {
+        match file {
+            Err(problem) if is_dry_run => eprintln!("oxblast: ignoring {problem}"),
+            file => drop(file?),
+        }
+    }
+    let no_folder = "there is nowhere to save to: set OXBLAST_TUNING_DIR, leave OXBLAST_TUNING \
+                     on, or give --dry-run";
+    Ok(if is_dry_run { None } else { Some(folder.context(no_folder)?) })
 }
 
 /// What was found for a class does not reach the sizes that have a rule of their own.
@@ -126,7 +131,8 @@ impl Observer for Reporter {
 
     fn finished(&mut self, outcome: Outcome) {
         let saving = self.folder.as_deref().zip(outcome.rule);
-        let saved = saving.map(|(folder, rule)| folder::save(folder, &self.report.device, &rule));
+        let saved =
+            saving.map(|(folder, rule)| folder::save(folder, &self.report.device, &rule.into()));
         self.report.add_outcome(&outcome, saved.as_ref().and_then(|saved| saved.as_deref().ok()));
         self.failure_to_save = self.failure_to_save.take().or(saved.and_then(Result::err));
     }

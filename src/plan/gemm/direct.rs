@@ -35,7 +35,7 @@ impl GemmKernel for Direct {
         let elements = (problem.c.rows * problem.c.cols).checked_mul(problem.count)?;
         // The kernel counts in 32 bits.
         i32::try_from(elements.max(problem.k())).ok()?;
-        (!problem.has_implied_elements).then(|| Estimate::direct(plan, elements, problem.k()))
+        (!problem.has_implied_elements).then(|| Estimate::direct(plan, problem))
     }
 
     fn launch(&self, plan: &mut Plan, problem: &Problem, _: &Choice, _: SplitK) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Matrix products, which all of level 3 comes down to.
 
 mod blocked;
+mod choice_cache;
 mod direct;
 mod expand;
 mod kernels;
@@ -18,9 +19,11 @@ pub mod tiles;
 
 use std::ops::Range;
 
+pub use choice_cache::ChoiceCache;
 pub use direct::Direct;
 pub use kernels::{GemmKernel, kernels};
 pub use problem::{PROBLEM, Problem, is_k_major, leading_dimension, major_extent};
+pub use select::{Candidate, alternatives, choose};
 pub use selection::{Selection, needs_trial};
 pub use tile_shape::TileShape;
 pub use tiles::SplitK;

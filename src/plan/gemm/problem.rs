@@ -31,7 +31,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub(super) fn new(plan: &mut Plan, product: Product, batch: &Batch) -> Self {
+    pub fn new(plan: &mut Plan, product: Product, batch: &Batch) -> Self {
         let is_row_major = product.c.row_stride != 1;
         let Product { alpha, a, b, beta, c } =
             if is_row_major { product.transpose() } else { product };
@@ -72,6 +72,10 @@ impl Problem {
 
     pub fn k(&self) -> usize {
         self.a.cols
+    }
+
+    pub fn reads_c(&self) -> bool {
+        self.beta != Scalar::ZERO
     }
 
     /// `source` for this problem's types.

@@ -15,17 +15,17 @@ use crate::profile::tuning::{Choice, Rule, Scope};
 const MOST_PADDING: f64 = 1.5;
 
 #[derive(Clone, Copy)]
-struct Candidate {
-    kernel: &'static dyn GemmKernel,
-    choice: Choice,
-    estimate: Estimate,
-    split_k: SplitK,
+pub struct Candidate {
+    pub kernel: &'static dyn GemmKernel,
+    pub choice: Choice,
+    pub estimate: Estimate,
+    pub split_k: SplitK,
     /// Whether a rule names this kernel for such sizes. That counts for more than an estimate.
     is_named: bool,
 }
 
 pub(super) fn plan(plan: &mut Plan, problem: &Problem) -> Result<()> {
-    let chosen = match choose(plan, problem) {
+    let chosen = match remembered_choice(plan, problem) {
         Some(chosen) => chosen,
         None if problem.has_implied_elements => return expand::in_dense_parts(plan, problem),
         // The driver has refused every kernel, and is asked once more for the plainest.
@@ -37,7 +37,23 @@ pub(super) fn plan(plan: &mut Plan, problem: &Problem) -> Result<()> {
             all.pop().expect("each family has a general kernel")
         }
     };
-    selection::launch(plan, chosen.kernel, problem, chosen.choice, chosen.split_k)
+    chosen.launch(plan, problem)
+}
+
+/// Every kernel, shape and split that the planner weighs.
+pub fn alternatives(plan: &Plan, problem: &Problem) -> impl Iterator<Item = Candidate> {
+    let rules = plan.profile.rules(problem.subject(), problem.sizes());
+    let whole = candidates(plan, problem, &rules, &mut RefusalCheck::new(plan));
+    whole.into_iter().flat_map(|x| x.splits(plan, problem, f64::MAX).chain([x]))
+}
+
+fn remembered_choice(plan: &Plan, problem: &Problem) -> Option<Candidate> {
+    match &plan.choices {
+        Some(choices) if plan.refusals.is_empty() && plan.profile.is_unmodified() => {
+            choices.get_or_choose(plan, problem, || choose(plan, problem))
+        }
+        _ => choose(plan, problem),
+    }
 }
 
 /// The time of the kernel that `plan` would choose.
@@ -45,20 +61,19 @@ pub(super) fn estimated_ns(plan: &Plan, problem: &Problem) -> Option<f64> {
     choose(plan, problem).map(|chosen| chosen.estimate.ns)
 }
 
-fn choose(plan: &Plan, problem: &Problem) -> Option<Candidate> {
+pub fn choose(plan: &Plan, problem: &Problem) -> Option<Candidate> {
     let profile = &plan.profile;
     let rules = LazyCell::new(|| profile.rules(problem.subject(), problem.sizes()));
     // Tiles for just these sizes were chosen by measuring, which counts for more than an estimate.
     let is_measured = profile.tuning.names_sizes()
         && plan.refusals.is_empty()
         && rules.iter().any(|x| x.names_sizes());
-    let is_forced = profile.forced_gemm_kernel.is_some() || profile.forced_gemm_variant.is_some();
     let mut check = RefusalCheck::new(plan);
-    // Work that takes no longer than its launch is not worth the search.
+    // Work that takes no longer than its launch gets the kernel that compiles fastest.
     if !is_measured
-        && !is_forced
+        && !profile.forces_gemm()
         && let Some(direct) = last_resort(&Direct, plan, problem, &mut check)
-        && direct.estimate.ns < profile.costs().launch_ns
+        && direct.estimate.device_ns < profile.costs().launch_ns
     {
         return Some(direct);
     }
@@ -76,14 +91,17 @@ fn choose(plan: &Plan, problem: &Problem) -> Option<Candidate> {
     }
     if let Some(number) = profile.forced_gemm_variant {
         let forced = all.get(number.checked_rem(all.len())?)?;
-        return forced.with_split_k(plan, problem, f64::MAX).or(Some(*forced));
+        return fastest(forced.splits(plan, problem, f64::MAX).chain([*forced]));
     }
-    let mut best = *all.iter().min_by(|x, y| x.estimate.ns.total_cmp(&y.estimate.ns))?;
-    for candidate in &all {
-        let split = candidate.with_split_k(plan, problem, best.estimate.ns);
-        best = split.filter(|split| split.estimate.ns < best.estimate.ns).unwrap_or(best);
-    }
-    Some(best)
+    let best = fastest(all.iter().copied())?;
+    all.iter().try_fold(best, |best, candidate| {
+        fastest([best].into_iter().chain(candidate.splits(plan, problem, best.estimate.device_ns)))
+    })
+}
+
+/// Of equals it is the first.
+fn fastest(candidates: impl Iterator<Item = Candidate>) -> Option<Candidate> {
+    candidates.min_by(|x, y| x.estimate.ns.total_cmp(&y.estimate.ns))
 }
 
 /// Keeps only the candidates that are `wanted`, if there are any.
@@ -165,10 +183,30 @@ impl Candidate {
         Some(Self { kernel, choice, estimate, split_k: SplitK::NONE, is_named: false })
     }
 
-    /// With split-K, if that is faster and may come in under `to_beat`.
-    fn with_split_k(&self, plan: &Plan, problem: &Problem, to_beat: f64) -> Option<Self> {
-        let (split_k, estimate) = self.estimate.best_split_k(plan, problem, to_beat)?;
-        Some(Self { split_k, estimate, ..*self })
+    pub fn launch(&self, plan: &mut Plan, problem: &Problem) -> Result<()> {
+        selection::launch(plan, self.kernel, problem, self.choice, self.split_k)
+    }
+
+    /// Its time if its rule had other estimates.
+    pub fn ns_with(&self, plan: &Plan, problem: &Problem, choice: &Choice) -> f64 {
+        let whole = self.kernel.estimate(plan, problem, choice).expect("the shape is the same");
+        whole.with_split_k(plan, problem, self.split_k).ns
+    }
+
+    /// With each split of K that may take the device less than `to_beat`.
+    fn splits(self, plan: &Plan, problem: &Problem, to_beat: f64) -> impl Iterator<Item = Self> {
+        self.estimate.splits(plan, problem, to_beat).into_iter().map(move |split_k| Self {
+            split_k,
+            estimate: self.estimate.with_split_k(plan, problem, split_k),
+            ..self
+        })
+    }
+}
+
+impl PartialEq for Candidate {
+    fn eq(&self, other: &Self) -> bool {
+        let identity = |x: &Self| (x.kernel.name(), x.choice, x.split_k);
+        identity(self) == identity(other)
     }
 }
 

@@ -14,7 +14,7 @@ pub const TILE_SCHEDULER: Files =
 const MAX_TILES: usize = i32::MAX as usize;
 
 /// The last `tiles` are each computed by `splits` work-groups, which take `k` of the k-range each.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SplitK {
     pub tiles: usize,
     pub splits: usize,

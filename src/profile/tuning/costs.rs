@@ -1,8 +1,8 @@
 //! The numbers of the cost model that belong to a device and not to one kernel. Profiles and tuning
 //! files give them in `cost:` lines, and `src/plan/cost.rs` has the formulas.
 
-use super::Parameter;
 use super::rule::{pairs, whole_number};
+use super::{Parameter, text};
 
 macro_rules! costs {
     ($($(#[$comment:meta])+ $name:ident,)+) => {
@@ -20,6 +20,11 @@ macro_rules! costs {
                 let value = |name| first(name).expect("the built-in profiles give every cost");
                 Self { $($name: value(stringify!($name)) as f64),+ }
             }
+
+            pub fn get(&self, name: &str) -> usize {
+                let position = NAMES.iter().position(|known| *known == name);
+                [$(self.$name),+][position.expect("there is such a cost")] as usize
+            }
         }
     };
 }
@@ -29,14 +34,22 @@ costs! {
     launch_ns,
     /// A small launch that a kernel needs before it, less what overlaps with the kernel's own.
     setup_launch_ns,
-    /// The launch that adds up the partial accumulators of split-K.
+    /// One level of the split-K reduction, without its loads.
     split_k_ns,
-    /// How fast one compute unit writes partial accumulators and reads them back.
+    /// How fast one compute unit among all writes partial accumulators and reads them back.
     partial_bytes_per_ns,
+    /// How fast one work-group reads those that it adds up.
+    reduce_bytes_per_ns,
+    /// A compute unit's share of the memory's bandwidth.
+    memory_bytes_per_ns,
+    /// The device's time for the shortest launch of the direct kernel.
+    direct_start_ns,
     /// One k of the direct kernel while it is bound by latency.
     direct_step_ns,
     /// The direct kernel's reals of C for each nanosecond, k and compute unit while it is busy.
     direct_speed,
+    /// What each cache line of A that it reads adds, in picoseconds.
+    direct_line_ps,
     /// The latency of loading unaligned operands, in percent of that of vector loads.
     scalar_load_latency,
     /// What storing an unaligned C adds to a tile's `overhead`.
@@ -57,6 +70,11 @@ costs! {
 
 /// A name and its value.
 pub type Cost = (&'static str, usize);
+
+/// The text after `cost:`, if a line starts with that.
+pub(super) fn in_line(line: &str) -> Option<&str> {
+    line.split_once(':').filter(|(word, _)| text::plain(word) == "cost").map(|(_, costs)| costs)
+}
 
 /// Adds the costs in the text after `cost:` to those of a file.
 pub(super) fn parse_into(costs: &mut Vec<Cost>, text: &str) -> Result<(), String> {

@@ -100,11 +100,9 @@ impl TuningFile {
         if setting.as_ref().is_none_or(|(name, _)| name != "format") {
             self.require_format()?;
         }
-        match (setting, line.split_once(':')) {
+        match (setting, costs::in_line(line)) {
             (Some((name, value)), _) => self.set(&name, value),
-            (_, Some((word, costs))) if text::plain(word) == "cost" => {
-                costs::parse_into(&mut self.costs, costs)
-            }
+            (_, Some(costs)) => costs::parse_into(&mut self.costs, costs),
             _ => self.add(number, line.parse()?),
         }
     }
@@ -152,24 +150,6 @@ impl TuningFile {
     fn require_format(&self) -> Result<(), String> {
         self.format.map(drop).ok_or_else(|| format!("the file must start with `format = {FORMAT}`"))
     }
-}
-
-/// `text` with `rule` in the place of those for the same calls, which become comments.
-pub fn with_rule(text: &str, rule: &Rule) -> String {
-    let is_replaced = |line| text::content(line).parse().is_ok_and(|old| rule.replaces(&old));
-    let mut lines: Vec<String> = Vec::new();
-    let mut place = None;
-    for line in text::lines(text) {
-        if is_replaced(line) {
-            lines.push(format!("# {line}"));
-            place = Some(lines.len());
-        } else {
-            lines.push(line.into());
-        }
-    }
-    lines.insert(place.unwrap_or(lines.len()), rule.to_string());
-    let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    lines.join(line_end) + line_end
 }
 
 /// A name as it can stand in a file, whatever the driver has put into it.

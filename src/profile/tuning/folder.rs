@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::file::{MAX_BYTES, with_rule};
-use super::{Problem, Rule, TuningFile, text};
+use super::file::MAX_BYTES;
+use super::{Edit, Problem, TuningFile, text};
 use crate::atomic_file;
 
 const EXTENSION: &str = "txt";
@@ -18,8 +18,8 @@ pub fn read_all(folder: &Path) -> Vec<Result<TuningFile, Problem>> {
     }
 }
 
-/// Adds `rule` to the device's own file, and returns its path. The rest of the file stays.
-pub fn save(folder: &Path, device_name: &str, rule: &Rule) -> Result<PathBuf, Problem> {
+/// Applies `edit` to the device's own file, and returns its path. The rest of the file stays.
+pub fn save(folder: &Path, device_name: &str, edit: &Edit) -> Result<PathBuf, Problem> {
     let mut own = None;
     for path in paths(folder)? {
         let (file, bytes) = read(&path)?;
@@ -28,7 +28,7 @@ pub fn save(folder: &Path, device_name: &str, rule: &Rule) -> Result<PathBuf, Pr
     let (path, old) = own.unwrap_or_else(|| {
         (unused_path(folder, device_name), TuningFile::blank(device_name).into())
     });
-    let new = text::edit(&old, |old| with_rule(old, rule)).map_err(|line| Problem {
+    let new = text::edit(&old, |old| edit.apply(old)).map_err(|line| Problem {
         file: path.display().to_string(),
         line: Some(line),
         cause: "it has bytes that are not text in the file's encoding, and saving would lose them"

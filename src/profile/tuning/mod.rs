@@ -2,6 +2,7 @@
 //! the built-in profiles, in that order.
 
 mod costs;
+mod edit;
 mod file;
 pub mod folder;
 mod parameters;
@@ -16,7 +17,8 @@ use std::fmt::{self, Debug, Formatter};
 use std::path::Path;
 use std::sync::Arc;
 
-pub use costs::Costs;
+pub use costs::{Cost, Costs};
+pub use edit::Edit;
 pub use file::{Identity, Problem, TuningFile};
 use once_cell::sync::Lazy;
 pub use parameters::{Choice, Move, Parameter, ParameterSet};
@@ -61,15 +63,36 @@ impl Tuning {
             files.sort_by_key(|file| Reverse(file.specificity()));
             files
         };
-        let (users, built_in) = (for_device(users), for_device(BUILT_IN.clone()));
+        Self::of_files(for_device(users), for_device(BUILT_IN.clone()))
+    }
+
+    fn of_files(users: Vec<TuningFile>, built_in: Vec<TuningFile>) -> Self {
         let costs = Costs::new(users.iter().chain(&built_in).flat_map(|file| &file.costs));
         let names_sizes =
             users.iter().chain(&built_in).flat_map(|x| &x.rules).any(Rule::names_sizes);
         Self { overrides: None, files: Arc::new(Files { users, built_in, costs, names_sizes }) }
     }
 
+    /// As if a file of the user's had these rules and costs, and came first.
+    pub fn with_file(&self, rules: &[Rule], costs: &[Cost]) -> Self {
+        let mut first = TuningFile::default();
+        (first.rules, first.costs) = (rules.into(), costs.into());
+        Self::of_files([&[first], &*self.files.users].concat(), self.files.built_in.clone())
+    }
+
+    /// Without overrides, and without the user's rules for a class or for sizes.
+    pub fn without_shapes(&self) -> Self {
+        let mut users = self.files.users.clone();
+        users.iter_mut().for_each(|file| file.rules.retain(|rule| rule.scope == Scope::Any));
+        Self::of_files(users, self.files.built_in.clone())
+    }
+
     pub fn with_overrides(&self, overrides: Option<Arc<[Rule]>>) -> Self {
         Self { overrides, files: self.files.clone() }
+    }
+
+    pub fn has_overrides(&self) -> bool {
+        self.overrides.is_some()
     }
 
     /// With `rule` as the only override.

@@ -104,7 +104,7 @@ impl Parameter {
         Self { name, values: &[], default: Some(default), is_rare: true }
     }
 
-    pub(super) fn check(&self, value: usize) -> Result<usize, String> {
+    pub fn check(&self, value: usize) -> Result<usize, String> {
         let name = self.name;
         match self.values {
             [] if (1..=LARGEST_ESTIMATE).contains(&value) => Ok(value),
@@ -166,6 +166,10 @@ impl Choice {
     pub fn with(mut self, name: &str, value: usize) -> Self {
         self.values[self.set.position(name).expect("the set has it")] = value as u32;
         self
+    }
+
+    pub fn get(&self, name: &str) -> usize {
+        self.values[self.set.position(name).expect("the set has it")] as usize
     }
 
     pub fn set(&self) -> &'static ParameterSet {

@@ -1,6 +1,6 @@
 use std::fs;
 
-use super::file::{MAX_BYTES, with_rule};
+use super::file::MAX_BYTES;
 use super::*;
 use crate::plan::gemm::tiled;
 use crate::settings::Family;
@@ -39,6 +39,10 @@ fn tile_m(tuning: &Tuning, sizes: Sizes) -> Vec<usize> {
     let fits = |choice: &Choice| choice.set() == &tiled::PARAMETERS && choice.values() != [256];
     let rules = tuning.rules("sgemm".parse().unwrap(), sizes, fits);
     rules.iter().map(|rule| rule.choice.unwrap().values::<1>()[0]).collect()
+}
+
+fn with_rule(text: &str, rule: &Rule) -> String {
+    Edit::from(*rule).apply(text)
 }
 
 #[test]
@@ -216,7 +220,7 @@ fn a_new_rule_leaves_the_old_one_as_a_comment_and_all_else_as_it_was() {
 fn saving_finds_the_devices_file_and_harms_no_other() {
     let root = tempfile::tempdir().unwrap();
     let place = root.path().join("not yet there");
-    let save = |device, text| folder::save(&place, device, &rule(text));
+    let save = |device, text| folder::save(&place, device, &rule(text).into());
     let first = save("Acme/1", "saxpy: group=16").unwrap();
     assert_eq!(first, place.join("acme-1.txt"));
     assert_eq!(save("Acme 1", "saxpy: group=32").unwrap(), place.join("acme-1_.txt"));
@@ -238,7 +242,7 @@ fn after_saving(device: &str, bytes: &[u8]) -> (Result<(), Problem>, Vec<u8>) {
     let root = tempfile::tempdir().unwrap();
     let path = root.path().join("mine.txt");
     fs::write(&path, bytes).unwrap();
-    let saved = folder::save(root.path(), device, &rule("sdot: group=64"));
+    let saved = folder::save(root.path(), device, &rule("sdot: group=64").into());
     assert_eq!(fs::read_dir(root.path()).unwrap().count(), 1);
     (saved.map(drop), fs::read(path).unwrap())
 }
@@ -280,13 +284,13 @@ fn saving_keeps_links_and_permissions_and_removes_stale_temporary_files() {
     fs::File::create(&stale).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     fs::write(&recent, "").unwrap();
     let mode = |path: &Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
-    let path = folder::save(&place, "Acme", &rule("saxpy: group=16")).unwrap();
+    let path = folder::save(&place, "Acme", &rule("saxpy: group=16").into()).unwrap();
     assert_eq!(mode(&path), mode(&recent), "a new file has the umask's permissions");
 
     fs::rename(&path, &target).unwrap();
     symlink(&target, &path).unwrap();
     fs::set_permissions(&target, fs::Permissions::from_mode(0o604)).unwrap();
-    folder::save(&place, "Acme", &rule("sdot: group=64")).unwrap();
+    folder::save(&place, "Acme", &rule("sdot: group=64").into()).unwrap();
     assert!(path.is_symlink());
     assert_eq!((mode(&target), parsed(fs::read(&target).unwrap()).rules.len()), (0o604, 2));
     assert_eq!([stale.exists(), recent.exists()], [false, true]);
