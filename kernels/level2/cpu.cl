@@ -2,7 +2,7 @@
 // block in memory order: by an AXPY for each column, or by a dot product for each row. Both use
 // 512-bit vectors and a scalar remainder loop.
 //
-// Needs: level1/load_store.cl, storage.cl and MAX_BLOCK_ROWS.
+// Needs: level1/load_store.cl, storage.cl, MAX_BLOCK_ROWS and LONGEST_SUM.
 // Supplies: the main loop that product.cl needs.
 
 #define PRODUCT level2_cpu
@@ -104,8 +104,7 @@ INLINE void add_by_rows(Matrix a, Vector x, Range rows, Range cols, local value 
   }
 }
 
-INLINE void sum_block(Matrix a, Vector x, Range rows, Range cols, int threads_per_row,
-                      local value *sums) {
+INLINE void sum_chunk(Matrix a, Vector x, Range rows, Range cols, local value *sums) {
   const int height = length_of(rows);
   DO_NOT_UNROLL for (int row = 0; row < height; row++) {
     sums[row] = diagonal_term(a, x, rows.first + row, cols);
@@ -117,5 +116,18 @@ INLINE void sum_block(Matrix a, Vector x, Range rows, Range cols, int threads_pe
     } else {
       add_by_rows(part, x, rows, cols, sums);
     }
+  }
+}
+
+// For accuracy, long rows are summed in chunks of LONGEST_SUM columns. The planner then leaves half
+// of `sums` free, for the chunks after the first.
+INLINE void sum_block(Matrix a, Vector x, Range rows, Range cols, int threads_per_row,
+                      local value *sums) {
+  const int height = length_of(rows);
+  const bool has_long_rows = a.kl + a.ku >= LONGEST_SUM && 2 * height <= MAX_BLOCK_ROWS;
+  const index chunk_cols = has_long_rows ? LONGEST_SUM : length_of(cols);
+  DO_NOT_UNROLL for (index chunk = 0; chunk * chunk_cols < length_of(cols); chunk++) {
+    sum_chunk(a, x, rows, subrange(cols, chunk_cols, chunk), chunk == 0 ? sums : sums + height);
+    for (int row = 0; chunk > 0 && row < height; row++) sums[row] += sums[height + row];
   }
 }

@@ -2,13 +2,14 @@
 // consecutive elements at a time: as one 128-bit vector for each lane if those are aligned, and
 // otherwise striped by elements.
 //
-// Needs: level1/vec128.cl.
-// Supplies: `Vec128`, `offset_of`, `are_whole_vectors` and `scheduling_fence`.
+// Needs: level1/vec128.cl and IN_FLIGHT.
+// Supplies: `loads_in_flight`, `Vec128`, `offset_of` and `are_whole_vectors`.
 
-// A work-item issues IN_FLIGHT vector loads before it uses the first, to hide their latency.
-// Without a fence, NVIDIA's compiler saves registers by sinking each load to its use, where it
-// stalls alone.
-INLINE void scheduling_fence(void) { mem_fence(CLK_LOCAL_MEM_FENCE); }
+// The vectors that a work-item loads before it uses the first. Unaligned halves take twice the
+// registers.
+INLINE int loads_in_flight(bool vectorized) {
+  return INPUT_IS_16_BIT && !vectorized ? IN_FLIGHT / 2 : IN_FLIGHT;
+}
 
 typedef union {
   bits128 bits;

@@ -1,7 +1,7 @@
 // GEMV on a GPU, for a dense column-major matrix. Each logical warp spans the block's rows and
 // takes every `warps`th column, so a row has as many partial sums as there are warps.
 //
-// Needs: dense.cl, storage.cl and IN_FLIGHT.
+// Needs: dense.cl, storage.cl, block_sums.cl and common/scheduling_fence.cl.
 // Supplies: the main loop that product.cl needs.
 
 #define PRODUCT level2_dense_columns
@@ -25,20 +25,24 @@ typedef struct {
   value accumulators[VEC128_LEN];
 } ColumnIterator;
 
-// Adds the next `count` columns, which is a constant.
+// Adds the next `count` columns, at most `loads_in_flight`.
 INLINE void add_columns(ColumnIterator *it, Matrix a, int count, bool vectorized) {
   Vec128 from_a[IN_FLIGHT];
   element from_x[IN_FLIGHT];
   UNROLL for (int k = 0; k < IN_FLIGHT; k++) {
-    if (k >= count) continue;
-    from_a[k] = load_column(it->column, it->offsets, vectorized);
-    from_x[k] = *it->x;
+    if (k >= loads_in_flight(vectorized)) continue;
+    from_a[k].bits = 0;
+    from_x[k] = 0;
+    if (k < count) {
+      from_a[k] = load_column(it->column, it->offsets, vectorized);
+      from_x[k] = *it->x;
+    }
     it->column += it->column_stride;
     it->x += it->x_stride;
   }
   scheduling_fence();
   UNROLL for (int k = 0; k < IN_FLIGHT; k++) {
-    if (k >= count) continue;
+    if (k >= loads_in_flight(vectorized)) continue;
     // conj(A) x is conj(A conj(x)), which has far fewer signs to change.
     const value factor = as_seen_in(a, widen(from_x[k]));
     UNROLL for (int e = 0; e < VEC128_LEN; e++) {
@@ -49,7 +53,8 @@ INLINE void add_columns(ColumnIterator *it, Matrix a, int count, bool vectorized
 
 INLINE void sum_columns(Matrix a, Vector x, Range rows, Range cols, int warps,
                         local value *sums, bool vectorized) {
-  const int warp_size = GROUP_SIZE / warps, warp = ITEM / warp_size, height = length_of(rows);
+  const int warp_size = divide_by_power(GROUP_SIZE, warps), warp = divide_by_power(ITEM, warp_size);
+  const int height = length_of(rows);
   const index first = cols.first + warp;
   ColumnIterator it = {a.data + rows.first + first * a.col_stride, x.data + first * x.stride,
                        warps * a.col_stride, warps * x.stride};
@@ -59,19 +64,17 @@ INLINE void sum_columns(Matrix a, Vector x, Range rows, Range cols, int warps,
     it.offsets[e] = offset < height ? offset : 0;
   }
 
-  // The remainder is unrolled in decreasing powers of two, since predicates would slow down the
-  // main loop.
-  const index count = (cols.end - first + warps - 1) >> popcount(warps - 1);
-  DO_NOT_UNROLL for (index remaining = count; remaining >= IN_FLIGHT; remaining -= IN_FLIGHT) {
-    add_columns(&it, a, IN_FLIGHT, vectorized);
+  // The remainder has code of its own, since predicates would slow down the main loop.
+  index remaining = (cols.end - first + warps - 1) >> popcount(warps - 1);
+  const int loads = loads_in_flight(vectorized);
+  DO_NOT_UNROLL for (; remaining >= loads; remaining -= loads) {
+    add_columns(&it, a, loads, vectorized);
   }
-  UNROLL for (int unroll = IN_FLIGHT / 2; unroll > 0; unroll /= 2) {
-    if (count & unroll) add_columns(&it, a, unroll, vectorized);
-  }
+  if (remaining > 0) add_columns(&it, a, remaining, vectorized);
 
   UNROLL for (int e = 0; e < VEC128_LEN; e++) {
     const int offset = warp * warp_size * VEC128_LEN + offset_of(e, warp_size, vectorized);
-    sums[offset] = as_seen_in(a, it.accumulators[e]);
+    *sum_at(sums, offset) = as_seen_in(a, it.accumulators[e]);
   }
 }
 

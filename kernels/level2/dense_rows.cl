@@ -1,7 +1,7 @@
-// GEMV on a GPU, for a dense row-major matrix. Each logical warp takes WARP_ROWS rows, which reuse
-// its loads of x. Each lane has a partial sum for each of those rows.
+// GEMV on a GPU, for a dense row-major matrix. Each logical warp takes every `warps`th row of the
+// block. These WARP_ROWS rows reuse its loads of x, and each lane has a partial sum for each.
 //
-// Needs: dense.cl, storage.cl and IN_FLIGHT.
+// Needs: dense.cl, storage.cl, block_sums.cl and common/scheduling_fence.cl.
 // Supplies: the main loop that product.cl needs.
 
 #define PRODUCT level2_dense_rows
@@ -31,20 +31,22 @@ INLINE Vec128 load_predicated(global const element *from, index stride, int star
 
 INLINE void sum_rows(Matrix a, Vector x, Range rows, Range cols, int warp_size,
                      local value *sums, bool vectorized) {
-  const int top = ITEM / warp_size * WARP_ROWS, lane = ITEM & (warp_size - 1);
-  const int warp_cols = warp_size * VEC128_LEN;
+  const int warps = divide_by_power(GROUP_SIZE, warp_size), warp = divide_by_power(ITEM, warp_size);
+  const int lane = ITEM & (warp_size - 1), warp_cols = warp_size * VEC128_LEN;
+  const int loads = DIVIDE_UP(loads_in_flight(vectorized), WARP_ROWS);
   global const element *row_starts[WARP_ROWS];
   value accumulators[WARP_ROWS];
   UNROLL for (int row = 0; row < WARP_ROWS; row++) {
     // Rows past the end repeat the last, and their sums are not used.
-    row_starts[row] = a.data + min(rows.first + top + row, rows.end - 1) * a.row_stride;
+    row_starts[row] = a.data + min(rows.first + row * warps + warp, rows.end - 1) * a.row_stride;
     accumulators[row] = ZERO;
   }
 
-  DO_NOT_UNROLL for (index left = cols.first; left < cols.end; left += LOADS_PER_ROW * warp_cols) {
-    const int width = min(cols.end - left, (index)LOADS_PER_ROW * warp_cols);
+  DO_NOT_UNROLL for (index left = cols.first; left < cols.end; left += loads * warp_cols) {
+    const int width = min(cols.end - left, (index)loads * warp_cols);
     Vec128 from_a[LOADS_PER_ROW][WARP_ROWS], from_x[LOADS_PER_ROW];
     UNROLL for (int k = 0; k < LOADS_PER_ROW; k++) {
+      if (k >= loads) continue;
       const int start = k * warp_cols;
       UNROLL for (int row = 0; row < WARP_ROWS; row++) {
         from_a[k][row] =
@@ -55,6 +57,7 @@ INLINE void sum_rows(Matrix a, Vector x, Range rows, Range cols, int warp_size,
     }
     scheduling_fence();
     UNROLL for (int k = 0; k < LOADS_PER_ROW; k++) {
+      if (k >= loads) continue;
       UNROLL for (int e = 0; e < VEC128_LEN; e++) {
         const value factor = as_seen_in(a, widen(from_x[k].elements[e]));
         UNROLL for (int row = 0; row < WARP_ROWS; row++) {
@@ -66,7 +69,7 @@ INLINE void sum_rows(Matrix a, Vector x, Range rows, Range cols, int warp_size,
   }
 
   UNROLL for (int row = 0; row < WARP_ROWS; row++) {
-    sums[lane * (MAX_PARTIAL_SUMS / warp_size) + top + row] = as_seen_in(a, accumulators[row]);
+    *sum_at(sums, (lane * WARP_ROWS + row) * warps + warp) = as_seen_in(a, accumulators[row]);
   }
 }
 

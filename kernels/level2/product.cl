@@ -1,55 +1,47 @@
-// GEMV: y = alpha A x + beta y, for a submatrix of A. x is indexed as A's columns are, and y from
-// the submatrix's first row. A task is a block of the submatrix. With split-K, the tasks write
-// their partial sums to scratch, and a second launch reduces those.
+// GEMV: y = alpha A x + beta y, for a submatrix of A, and for each member of a strided batch. x is
+// indexed as A's columns are, and y from the submatrix's first row. A task is a block of rows, or
+// with split-K some of its columns.
 //
-// Needs: row_reduce.cl, common/epilogue.cl, and a main loop (dense_columns.cl, dense_rows.cl,
-// structured.cl or cpu.cl) that defines PRODUCT, MAX_PARTIAL_SUMS and `sum_block`. That function
-// fills `sums[thread * block_rows + row]` for each of a row's `threads_per_row` work-items.
+// Needs: storage.cl, block_sums.cl, level1/partials.cl, and a main loop (dense_columns.cl,
+// dense_rows.cl, structured.cl or cpu.cl) that defines PRODUCT, MAX_PARTIAL_SUMS and `sum_block`.
+// That function gives each row `threads_per_row` partial sums.
 // Supplies: the kernel that PRODUCT names.
 
-// This work-item's share of the split-K reduction for one row.
-INLINE value sum_splits(global const value *row, index split_stride, int splits,
-                        int threads_per_row) {
-  value sum = ZERO;
-  _Pragma("unroll 4") for (int split = ITEM / (GROUP_SIZE / threads_per_row); split < splits;
-                           split += threads_per_row) {
-    sum += row[split * split_stride];
-  }
-  return sum;
+// A GPU divides 64-bit numbers slowly, and most calls have no need to.
+INLINE index quotient(index dividend, index divisor) {
+  return dividend < divisor ? 0 : dividend / divisor;
 }
 
+// `batch` holds the batch strides of A, x and y, and the number of members.
 KERNEL PRODUCT(const index tasks, const value alpha, MATRIX(a), VECTOR(x), const value beta,
-               VECTOR(y), const long4 submatrix, const long4 tiling, SCRATCH(partials),
-               const index splits_to_reduce) {
-  local value sums[MAX_PARTIAL_SUMS];
-  const Vector y = OUTPUT_VECTOR_OF(y);
+               VECTOR(y), const long4 batch, const long4 submatrix, const long8 tiling, PARTIALS) {
+  LOCAL_SUMS(sums, MAX_PARTIAL_SUMS);
+  DECLARE_HANDOVER;
   const Epilogue scaling = {alpha, beta, false};
   const Range all_rows = {submatrix.s0, submatrix.s1}, all_cols = {submatrix.s2, submatrix.s3};
-  const int block_rows = tiling.s0, threads_per_row = tiling.s1;
-  const index blocks = tiling.s2, split_cols = tiling.s3;
-  global value *partials = SCRATCH_OF(value, partials);
+  const int block_rows = tiling.s0, threads_per_row = tiling.s1, splits = tiling.s3;
+  const index member_blocks = tiling.s2, split_cols = tiling.s4, blocks = member_blocks * batch.s3;
 
   FOR_EACH_TASK(task) {
     barrier(CLK_LOCAL_MEM_FENCE);  // The previous task has finished with `sums`.
-    const index split = task < blocks ? 0 : task / blocks;
-    const Range rows = subrange(all_rows, block_rows, task - split * blocks);
-    const index top = rows.first - all_rows.first;
-    if (splits_to_reduce == 0) {
-      const Range cols = subrange(all_cols, split_cols, split);
-      sum_block(MATRIX_OF(a), VECTOR_OF(x), rows, cols, threads_per_row, sums);
-    } else {
-      const index i = min(top + (ITEM & (block_rows - 1)), y.length - 1);
-      sums[ITEM] = sum_splits(partials + i, y.length, splits_to_reduce, threads_per_row);
-    }
-    reduce_rows(sums, MAX_PARTIAL_SUMS, block_rows, threads_per_row);
+    const index split = quotient(task, blocks), block = task - split * blocks;
+    const index member = quotient(block, member_blocks);
+    const Range rows = subrange(all_rows, block_rows, block - member * member_blocks);
+    const int height = length_of(rows);
+    global value *partials = SCRATCH_OF(value, partials) + block * splits * block_rows;
+    Matrix a = MATRIX_OF(a);
+    Vector x = VECTOR_OF(x), y = OUTPUT_VECTOR_OF(y);
+    a.data += member * batch.s0;
+    x.data += member * batch.s1;
+    y.data = offset_output(y.data, member * batch.s2 + (rows.first - all_rows.first) * y.stride);
 
-    for (int row = ITEM; row < length_of(rows); row += GROUP_SIZE) {
-      const index i = top + row;
-      if (tasks > blocks) {
-        partials[split * y.length + i] = sums[row];
-      } else {
-        vector_set(y, i, epilogue(scaling, i, 0, sums[row], load_old(scaling, output_at(y, i))));
-      }
+    if (!ONLY_COMBINES) {
+      sum_block(a, x, rows, subrange(all_cols, split_cols, split), threads_per_row, sums);
     }
+    reduce_block(sums, block_rows, ONLY_COMBINES ? 1 : threads_per_row);
+    if (splits == 1) store_block(scaling, y, height, sums);
+    if (!ONLY_COMBINES && splits > 1) store_split(partials + split * block_rows, height, sums);
+    const int to_combine = COMBINES(block, splits) ? height : 0;
+    combine_splits(partials, splits, block_rows, scaling, y, to_combine, sums);
   }
 }

@@ -2,11 +2,14 @@
 // and packed matrices alike.
 //
 // Needs: only the common files.
-// Supplies: `subrange`, `stored_rows`, `stored_cols` and `is_column_major`; the decomposition of a
-// matrix into `stored_part`s and a `diagonal_term`.
+// Supplies: `subrange`, `divide_by_power`, `stored_rows`, `stored_cols` and `is_column_major`; the
+// decomposition of a matrix into `stored_part`s and a `diagonal_term`.
 
 INLINE index length_of(Range range) { return range.end - range.first; }
 INLINE bool contains(Range range, index i) { return range.first <= i && i < range.end; }
+
+// `power` is a power of two, which the compiler cannot know. A division is slow on a GPU.
+INLINE int divide_by_power(int x, int power) { return x >> popcount(power - 1); }
 
 // Cuts a range into subranges of `length`, and returns one of them. The last may be shorter.
 INLINE Range subrange(Range whole, index length, index number) {

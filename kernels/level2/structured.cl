@@ -1,7 +1,7 @@
 // GEMV on a GPU, for a triangular, symmetric, Hermitian or banded matrix, packed or not. Each
 // work-item computes a partial sum of one row.
 //
-// Needs: row_reduce.cl.
+// Needs: row_reduce.cl and block_sums.cl.
 // Supplies: the main loop that product.cl needs.
 
 #define PRODUCT level2_structured
@@ -12,9 +12,9 @@ INLINE void sum_block(Matrix a, Vector x, Range rows, Range cols, int threads_pe
   // For coalescing, consecutive work-items follow the matrix's contiguous direction. A mirrored
   // matrix is read in both directions, and going down a block's few rows first serves both.
   const bool rows_first = is_column_major(a) || (a.traits & MIRRORED);
-  const int block_rows = GROUP_SIZE / threads_per_row;
-  const int row = rows_first ? ITEM % block_rows : ITEM / threads_per_row;
-  const int thread = rows_first ? ITEM / block_rows : ITEM % threads_per_row;
+  const int block_rows = divide_by_power(GROUP_SIZE, threads_per_row);
+  const int row = rows_first ? ITEM & (block_rows - 1) : divide_by_power(ITEM, threads_per_row);
+  const int thread = rows_first ? divide_by_power(ITEM, block_rows) : ITEM & (threads_per_row - 1);
   const index i = rows.first + row;
 
   value sum = ZERO;
@@ -24,5 +24,5 @@ INLINE void sum_block(Matrix a, Vector x, Range rows, Range cols, int threads_pe
       sum += partial_row_sum(stored_part(a, part), x, i, cols, thread, threads_per_row);
     }
   }
-  sums[thread * block_rows + row] = sum;
+  *sum_at(sums, thread * block_rows + row) = sum;
 }

@@ -52,6 +52,48 @@ fn an_infinite_element_of_x_spoils_only_the_rows_that_use_it() {
 }
 
 #[test]
+fn a_large_symmetric_matrix_passes_an_infinity_on_and_reads_only_its_triangle() {
+    let n = 601;
+    for mut trial in trials(&["Symv", "Spmv"]) {
+        lower_triangle(&mut trial, n, n, |_, _| 1.0);
+        trial.scalar("alpha", 1.0).scalar("beta", 0.0).operand("y", &vec![f64::NAN; n]);
+        // In a tile on the diagonal, and in the last one, which is not full.
+        for (position, value) in [(0, 1.0), (37, f64::INFINITY), (n - 1, f64::INFINITY)] {
+            let mut x = vec![1.0; n];
+            x[position] = value;
+            let y = reals(&trial.x(&x).run(["y"])[0]);
+            assert_eq!(y, vec![x.iter().sum(); n], "{trial}");
+        }
+    }
+}
+
+#[test]
+fn each_member_of_a_batch_with_one_row_or_column_gets_its_own_operands() {
+    let (len, k, count) = (131, 67, 9);
+    let digits = |length: usize| (0..length).map(|i| (i * i % 7 % 3) as f64).collect::<Vec<_>>();
+    for mut trial in trials(&["GemmStridedBatched"]) {
+        trial.choose("a_transpose", "Transpose", "No").choose("b_transpose", "Transpose", "No");
+        trial.scalar("alpha", 2.0).scalar("beta", -1.0).size("k", k).size("batch_count", count);
+        for (m, n) in [(len, 1), (1, len)] {
+            trial.size("m", m).size("n", n).size("a_ld", m).size("b_ld", k).size("c_ld", m);
+            let strides = [m * k + 1, k * n + 2, m * n + 3];
+            let [a, b, c] = strides.map(|stride| digits(count * stride));
+            for (name, stride) in ["a_stride", "b_stride", "c_stride"].into_iter().zip(strides) {
+                trial.size(name, stride);
+            }
+            let mut expected = c.clone();
+            for (member, at) in (0..count).flat_map(|member| (0..len).map(move |at| (member, at))) {
+                let [a_start, b_start, c_start] = strides.map(|stride| member * stride);
+                let term = |p| a[a_start + at % m + p * m] * b[b_start + p + at / m * k];
+                expected[c_start + at] = 2.0 * (0..k).map(term).sum::<f64>() - c[c_start + at];
+            }
+            trial.operand("a", &a).operand("b", &b).operand("c", &c);
+            assert!(reals(&trial.run(["c"])[0]) == expected, "{trial}");
+        }
+    }
+}
+
+#[test]
 fn ill_conditioned_solves_leave_a_residual_of_a_few_roundings() {
     // Each row of the inverse is over twice the last, so multiplying by it would lose every digit.
     let (n, k) = (64, 63);

@@ -38,6 +38,8 @@ const VECTOR_BYTES: usize = 16;
 
 /// Smaller products stay with GEMM, which spares them a compile.
 const SMALLEST_GEMV: usize = 1 << 16;
+/// GEMV gives each member of a batch a work-group or more, which a smaller A would leave idle.
+const SMALLEST_GEMV_MEMBER: usize = 1 << 11;
 
 /// C = alpha A B + beta C. A and B have one element type, and C may have another.
 ///
@@ -80,11 +82,14 @@ impl Product {
         Self { a, b, c: c.block(rows, cols), ..self }
     }
 
-    /// Whether GEMV can do it, and A is large enough for that to matter.
-    fn is_matrix_times_vector(&self) -> bool {
+    /// Whether GEMV can do `count` of these, and they are large enough for that to matter.
+    fn is_matrix_times_vector(&self, count: usize) -> bool {
         let Self { a, b, c, .. } = self;
         let is_plain = a.is_dense() && b.is_dense() && c.is_dense() && !b.conjugated;
-        c.cols == 1 && is_plain && a.rows.saturating_mul(a.cols) >= SMALLEST_GEMV
+        let elements = a.rows.saturating_mul(a.cols);
+        let is_large =
+            elements >= level2::knob("M", SMALLEST_GEMV_MEMBER) && elements.saturating_mul(count) >= SMALLEST_GEMV;
+        c.cols == 1 && is_plain && is_large && self.alpha != Scalar::ZERO
     }
 }
 
@@ -108,12 +113,16 @@ pub fn batched(plan: &mut Plan, product: Product, batch: &Batch) -> Result<()> {
     if keeps_c(product.alpha, product.beta) {
         return Ok(());
     }
-    let for_gemv = [product, product.transpose()].into_iter().find(Product::is_matrix_times_vector);
-    if let (Some(Product { alpha, a, b, beta, c }), Batch::Strided { count: 1, .. }) =
-        (for_gemv, batch)
-    {
-        level2::product::multiply(plan, alpha, a, b.first_column(), beta, c.first_column());
-        return Ok(());
+    if let Batch::Strided { count, strides: [a, b, c] } = *batch {
+        for (product, strides) in [(product, [a, b, c]), (product.transpose(), [b, a, c])] {
+            if product.is_matrix_times_vector(count) {
+                let Product { alpha, a, b, beta, c } = product;
+                let batch = level2::product::Batch { count, strides };
+                let (x, y) = (b.first_column(), c.first_column());
+                level2::product::multiply_batch(plan, alpha, a, x, beta, y, batch);
+                return Ok(());
+            }
+        }
     }
     let problem = Problem::new(plan, product, batch);
     if problem.count == 0 { Ok(()) } else { select::plan(plan, &problem) }

@@ -1,6 +1,7 @@
 //! Routines on vectors. All but ROTG and ROTMG are bound by memory bandwidth.
 
 pub mod map;
+pub(super) mod partials;
 pub mod reduce;
 
 use super::{Files, Plan, Source, files, source};

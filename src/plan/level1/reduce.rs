@@ -1,14 +1,15 @@
 //! Reductions of a vector to one number or one index.
 
+use super::partials::{PARTIALS, Partials};
 use super::{VECTORIZED, shortest_span};
-use crate::plan::{Plan, Scratch, Source, source};
+use crate::plan::{Plan, Source, source};
 use crate::profile::tuning::Work;
 use crate::view::Vector;
 
 static SUM: Source = source!("level1_sum":
-    VECTORIZED, "common/fp_barrier.cl", "level1/sum.cl", "level1/reduce.cl");
+    VECTORIZED, PARTIALS, "common/fp_barrier.cl", "level1/sum.cl", "level1/reduce.cl");
 static SEARCH: Source = source!("level1_search":
-    VECTORIZED, "level1/search.cl", "level1/reduce.cl");
+    VECTORIZED, PARTIALS, "level1/search.cl", "level1/reduce.cl");
 
 /// This many tasks keep the last wave of a large GPU and the running sums of a CPU short, and one
 /// work-group still reduces their partial results quickly.
@@ -56,17 +57,12 @@ fn reduce(
     [x, y]: [Vector; 2],
     result: Vector,
 ) {
-    plan.tuned_for(Work::Dot, plan.kernel(source, x.element), |plan, kernel| {
-        let span = x.len.div_ceil(MAX_TASKS).next_multiple_of(shortest_span(plan));
+    plan.tuned_for(Work::Dot, Partials::kernel(plan, source, x.element), |plan, kernel| {
+        let span = x.len.div_ceil(crate::plan::level2::knob("MT", MAX_TASKS)).next_multiple_of(shortest_span(plan));
         let tasks = x.len.div_ceil(span);
-        if tasks == 1 {
-            return plan.launch(kernel, 1, &[&kind, &span, &x, &y, &result, &None::<Scratch>, &0]);
-        }
-        plan.with_scratch(tasks * PARTIAL_BYTES, |plan, partials| {
-            plan.launch(kernel.clone(), tasks, &[&kind, &span, &x, &y, &result, &partials, &0]);
-            plan.mark_last_as_preparatory();
-            plan.launch(kernel, 1, &[&kind, &0, &x, &y, &result, &partials, &tasks]);
-        });
+        let bytes = if tasks == 1 { 0 } else { tasks * PARTIAL_BYTES };
+        let partials = Partials { tasks, results: 1, bytes };
+        partials.launch(plan, kernel, &[&[kind, span, tasks, 0], &x, &y, &result]);
     });
 }
 

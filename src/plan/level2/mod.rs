@@ -1,6 +1,9 @@
 //! Routines on a matrix and vectors. Each plan takes a matrix of any storage.
 
 pub mod product;
+mod symmetric;
+#[cfg(test)]
+mod tests;
 mod tiling;
 pub mod triangular;
 pub mod update;
@@ -10,4 +13,8 @@ use crate::view::Matrix;
 /// If both strides are 1, the longer side counts. As in `storage.cl`.
 fn is_column_major(a: &Matrix) -> bool {
     a.row_stride == 1 && (a.col_stride != 1 || a.rows >= a.cols)
+}
+
+pub fn knob(name: &str, usual: usize) -> usize {
+    std::env::var(format!("K_{name}")).ok().and_then(|x| x.parse().ok()).unwrap_or(usual)
 }

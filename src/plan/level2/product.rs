@@ -1,11 +1,12 @@
-//! GEMV for any storage: chooses the kernel, and launches it once, or twice with split-K.
+//! GEMV for any storage: chooses the kernel, and launches it.
 
 use std::ops::Range;
 
-use super::is_column_major;
-use super::tiling::{Tiling, cpu_block_rows, loads_in_flight};
+use super::tiling::{CPU_LONGEST_SUM, Extent, Tiling, cpu_block_rows, loads_in_flight};
+use super::{is_column_major, symmetric};
+use crate::plan::level1::partials::Partials;
 use crate::plan::level1::{VECTORIZED, map};
-use crate::plan::{Files, Kernel, Pass, Plan, Scratch, Source, files, source};
+use crate::plan::{Files, Kernel, Plan, Source, files, source};
 use crate::profile::tuning::Work;
 use crate::settings::Family;
 use crate::types::Scalar;
@@ -13,16 +14,27 @@ use crate::view::{Matrix, Packing, Vector};
 
 /// The stored part of any matrix, and sums over the work-items that share a row.
 pub(super) const ROW_SUMS: Files = files!("level2/storage.cl", "level2/row_reduce.cl");
-const DENSE: Files = files!("level1/vec128.cl", "level2/dense.cl");
-/// The kernel function, which follows one of the main loops.
-const ENTRY: Files = files!("common/epilogue.cl", "level2/product.cl");
+/// From the partial sums of a block of rows to its part of y.
+pub(super) const BLOCK_SUMS: Files = files!(
+    "common/handover.cl",
+    "level1/partials.cl",
+    "common/epilogue.cl",
+    "level2/block_sums.cl"
+);
+const DENSE: Files = files!(
+    "common/scheduling_fence.cl",
+    "level1/vec128.cl",
+    "level2/dense.cl"
+);
 
-static DENSE_COLUMNS: Source =
-    source!("level2_dense_columns": ROW_SUMS, DENSE, "level2/dense_columns.cl", ENTRY);
-static DENSE_ROWS: Source =
-    source!("level2_dense_rows": ROW_SUMS, DENSE, "level2/dense_rows.cl", ENTRY);
-static STRUCTURED: Source = source!("level2_structured": ROW_SUMS, "level2/structured.cl", ENTRY);
-static CPU: Source = source!("level2_cpu": VECTORIZED, ROW_SUMS, "level2/cpu.cl", ENTRY);
+static DENSE_COLUMNS: Source = source!("level2_dense_columns":
+    "level2/storage.cl", BLOCK_SUMS, DENSE, "level2/dense_columns.cl", "level2/product.cl");
+static DENSE_ROWS: Source = source!("level2_dense_rows":
+    "level2/storage.cl", BLOCK_SUMS, DENSE, "level2/dense_rows.cl", "level2/product.cl");
+static STRUCTURED: Source = source!("level2_structured":
+    ROW_SUMS, BLOCK_SUMS, "level2/structured.cl", "level2/product.cl");
+static CPU: Source = source!("level2_cpu":
+    "level2/storage.cl", BLOCK_SUMS, VECTORIZED, "level2/cpu.cl", "level2/product.cl");
 
 /// y = alpha A x + beta y. A and x have one type, and y may have another. A zero alpha leaves A
 /// and x unread, and a zero beta y.
@@ -30,7 +42,30 @@ pub fn multiply(plan: &mut Plan, alpha: Scalar, a: Matrix, x: Vector, beta: Scal
     if alpha == Scalar::ZERO {
         return map::scale_or_clear(plan, beta, y);
     }
-    Product { alpha, a, x, beta, y, rows: 0..a.rows, cols: 0..a.cols }.add_to(plan);
+    let product = Product::whole(alpha, a, x, beta, y);
+    if !symmetric::try_add(plan, &product) {
+        product.add_to(plan);
+    }
+}
+
+/// Products of one shape, with the strides of A, x and y from one to the next.
+#[derive(Clone, Copy)]
+pub struct Batch {
+    pub count: usize,
+    pub strides: [isize; 3],
+}
+
+/// `multiply` for each member of a batch, where alpha is not zero.
+pub fn multiply_batch(
+    plan: &mut Plan,
+    alpha: Scalar,
+    a: Matrix,
+    x: Vector,
+    beta: Scalar,
+    y: Vector,
+    batch: Batch,
+) {
+    Product::whole(alpha, a, x, beta, y).add_batch_to(plan, batch);
 }
 
 /// `multiply` for a submatrix of A, which unlike a block may be of any storage and lie anywhere.
@@ -46,30 +81,27 @@ pub(super) struct Product {
 }
 
 impl Product {
-    pub fn add_to(&self, plan: &mut Plan) {
-        plan.tuned_for(Work::Gemv, self.kernel(plan), |plan, kernel| {
-            self.launch_splits(plan, kernel)
-        });
+    fn whole(alpha: Scalar, a: Matrix, x: Vector, beta: Scalar, y: Vector) -> Self {
+        Self { alpha, a, x, beta, y, rows: 0..a.rows, cols: 0..a.cols }
     }
 
-    fn launch_splits(&self, plan: &mut Plan, kernel: Kernel) {
-        let tiling = self.tiling(plan, kernel.source);
-        if tiling.splits == 1 {
-            return self.launch(plan, kernel, tiling, &[&None::<Scratch>, &0]);
-        }
-        let bytes = tiling.splits * self.rows.len() * plan.accumulator.bytes();
-        plan.with_scratch(bytes, |plan, partials| {
-            self.launch(plan, kernel.clone(), tiling, &[&partials, &0]);
-            plan.mark_last_as_preparatory();
-            let reduction = tiling.for_split_k_reduction(plan.profile.group_size);
-            self.launch(plan, kernel, reduction, &[&partials, &tiling.splits]);
+    pub fn add_to(&self, plan: &mut Plan) {
+        self.add_batch_to(plan, Batch { count: 1, strides: [0; 3] });
+    }
+
+    fn add_batch_to(&self, plan: &mut Plan, batch: Batch) {
+        plan.tuned_for(Work::Gemv, self.kernel(plan), |plan, kernel| {
+            self.launch(plan, kernel, batch)
         });
     }
 
     fn kernel(&self, plan: &Plan) -> Kernel {
-        let typed = |source| plan.kernel(source, self.a.element).with_output(self.y.element);
+        let typed =
+            |source| Partials::kernel(plan, source, self.a.element).with_output(self.y.element);
         let best = if plan.profile.family == Family::Cpu {
-            typed(&CPU).define("MAX_BLOCK_ROWS", cpu_block_rows(plan))
+            typed(&CPU)
+                .define("MAX_BLOCK_ROWS", cpu_block_rows(plan))
+                .define("LONGEST_SUM", CPU_LONGEST_SUM)
         } else if self.is_dense() {
             let by_columns = is_column_major(&self.a);
             typed(if by_columns { &DENSE_COLUMNS } else { &DENSE_ROWS })
@@ -81,17 +113,17 @@ impl Product {
         if plan.is_refused_in_all_groups(|| best.clone()) { typed(&STRUCTURED) } else { best }
     }
 
-    fn tiling(&self, plan: &Plan, source: &Source) -> Tiling {
+    fn tiling(&self, plan: &Plan, source: &Source, members: usize) -> Tiling {
         let (rows, cols) = (self.rows.len(), self.cols.len());
-        let width = cols.min(self.a.kl + self.a.ku + 1);
+        let extent = Extent { rows, cols, width: cols.min(self.a.kl + self.a.ku + 1), members };
         if *source == CPU {
-            Tiling::cpu(plan, rows, cols, width, self.is_dense())
+            Tiling::cpu(plan, extent, self.is_dense())
         } else if *source == DENSE_COLUMNS {
-            Tiling::dense_columns(plan, self.a.element, rows, cols)
+            Tiling::dense_columns(plan, self.a.element, extent)
         } else if *source == DENSE_ROWS {
-            Tiling::dense_rows(plan, self.a.element, rows, cols)
+            Tiling::dense_rows(plan, self.a.element, extent)
         } else {
-            Tiling::structured(plan, rows, cols, width)
+            Tiling::structured(plan, extent)
         }
     }
 
@@ -102,13 +134,19 @@ impl Product {
         a.is_dense() || (a.packing == Packing::None && misses_diagonal && a.stores(rows, cols))
     }
 
-    /// `partials` is the kernel's scratch, and the number of splits to reduce from there.
-    fn launch(&self, plan: &mut Plan, kernel: Kernel, tiling: Tiling, partials: &[&dyn Pass]) {
+    fn launch(&self, plan: &mut Plan, kernel: Kernel, Batch { count, strides }: Batch) {
         let Self { alpha, a, x, beta, y, rows, cols } = self;
-        let blocks = rows.len().div_ceil(tiling.block_rows);
+        let Tiling { block_rows, threads_per_row, splits, split_cols } =
+            self.tiling(plan, kernel.source, count);
+        let member_blocks = rows.len().div_ceil(block_rows);
+        let batch = [strides[0], strides[1], strides[2], count.cast_signed()];
         let submatrix = [rows.start, rows.end, cols.start, cols.end];
-        let view = [tiling.block_rows, tiling.threads_per_row, blocks, tiling.split_cols];
-        let problem: &[&dyn Pass] = &[alpha, a, x, beta, y, &submatrix, &view];
-        plan.launch(kernel, blocks * tiling.splits, &[problem, partials].concat());
+        let tiling = [block_rows, threads_per_row, member_blocks, splits, split_cols, 0, 0, 0];
+
+        let results = member_blocks * count;
+        let tasks = results * splits;
+        let bytes = if splits == 1 { 0 } else { tasks * block_rows * plan.accumulator.bytes() };
+        let partials = Partials { tasks, results, bytes };
+        partials.launch(plan, kernel, &[alpha, a, x, beta, y, &batch, &submatrix, &tiling]);
     }
 }

@@ -1,15 +1,18 @@
 //! Updates of rank 1 and 2.
 
 use super::is_column_major;
-use crate::plan::level1::{VECTORIZED, vec512_len};
+use crate::plan::level1::VECTORIZED;
 use crate::plan::{Kernel, Plan, Source, source};
 use crate::profile::tuning::Work;
 use crate::settings::Family;
 use crate::types::Scalar;
 use crate::view::{Matrix, Vector};
 
-static UPDATE: Source = source!("level2_update":
-    VECTORIZED, "level2/storage.cl", "level2/update.cl");
+static GPU: Source = source!("level2_gpu_update":
+    "level2/storage.cl", "common/scheduling_fence.cl", "level2/column.cl", "level2/gpu_update.cl",
+    "level2/update.cl");
+static CPU: Source = source!("level2_cpu_update":
+    VECTORIZED, "level2/storage.cl", "level2/cpu_update.cl", "level2/update.cl");
 
 /// A logical warp of this size reads whole cache lines, and leaves a work-group several columns
 /// that reuse the same part of x.
@@ -45,17 +48,33 @@ pub fn update(plan: &mut Plan, a: Matrix, one: Term, other: Option<Term>) {
     } else {
         (a.transpose(), one.transpose(), other.transpose())
     };
-    plan.tuned_for(Work::Ger, plan.kernel(&UPDATE, a.element), |plan, kernel| {
+    let [item_rows, item_cols] = item_block(plan);
+    let kernel = match plan.profile.family {
+        Family::Gpu => plan.kernel(&GPU, a.element).define("ITEM_ROWS", item_rows).define("ITEM_COLS", item_cols),
+        Family::Cpu => plan.kernel(&CPU, a.element),
+    };
+    plan.tuned_for(Work::Ger, kernel, |plan, kernel| {
         update_columns(plan, kernel, a, one, other)
     });
 }
 
+/// The rows and columns that a GPU's work-item holds.
+fn item_block(plan: &Plan) -> [usize; 2] {
+    let [r, c] = match plan.accumulator.bytes() {
+        4 => [4, 4],
+        8 => [4, 2],
+        _ => [2, 2],
+    };
+    [super::knob("UR", r), super::knob("UC", c)]
+}
+
 fn update_columns(plan: &mut Plan, kernel: Kernel, a: Matrix, one: Term, other: Term) {
-    let (group_size, vec512_len) = (plan.profile.group_size, vec512_len(plan.accumulator));
-    let warp_size =
-        a.rows.div_ceil(vec512_len).next_power_of_two().min(MAX_WARP_SIZE).min(group_size);
+    let (group_size, [item_rows, item_cols]) = (plan.profile.group_size, item_block(plan));
+    // A matrix with few columns needs few warps.
+    let widest = super::knob("W", MAX_WARP_SIZE).max(group_size / a.cols.div_ceil(item_cols));
+    let warp_size = a.rows.div_ceil(item_rows).min(widest).next_power_of_two().min(group_size);
     let (block_rows, block_cols) = match plan.profile.family {
-        Family::Gpu => (warp_size * vec512_len, group_size / warp_size),
+        Family::Gpu => (warp_size * item_rows, group_size / warp_size * item_cols),
         Family::Cpu => (plan.profile.span, plan.profile.span.div_ceil(a.rows)),
     };
     let blocks_down = a.rows.div_ceil(block_rows);

@@ -2,8 +2,8 @@
 
 use opencl_sys::*;
 use oxblast_guarantees::layer::{self, Rule};
-use oxblast_guarantees::{Client, Driver, Process, Product, clear_cache};
-use oxblast_verify::Precision;
+use oxblast_guarantees::{Client, Driver, Process, Product, clear_cache, enqueue};
+use oxblast_verify::{Case, HostBuffer, Precision, Scale, functions};
 
 /// The device then has only the atomics of OpenCL 1.2.
 pub fn without_handover() -> Rule {
@@ -57,21 +57,62 @@ fn without_a_handover_a_split_gemm_takes_two_launches() {
     .run();
 }
 
-#[test]
-fn a_gemv_with_few_long_rows_is_split() {
-    Process::of(Driver::Real, || {
-        let _units = layer::override_query(CL_DEVICE_MAX_COMPUTE_UNITS, 16u32.to_ne_bytes());
-        let client = Client::open();
-        for (is_adjoint, kernel) in [(false, "level2_dense_columns"), (true, "level2_dense_rows")] {
-            for sizes in [[4, 1, 40_000], [5, 1, 39_999]] {
+/// Each of these is split, and runs twice, so that the counters are used again.
+fn split_gemvs(launches: usize) {
+    let _units = layer::override_query(CL_DEVICE_MAX_COMPUTE_UNITS, 16u32.to_ne_bytes());
+    let client = Client::open();
+    clear_cache();
+    let record = layer::record(|| {
+        for is_adjoint in [false, true] {
+            for sizes in [[4, 1, 40_000], [5, 1, 39_999]].repeat(2) {
                 let plain = Product::plain(Precision::Single, sizes);
                 let product = Product { adjoints: [is_adjoint, false], ..plain };
-                clear_cache();
-                let record = layer::record(|| product.try_run(&client).unwrap());
-                assert_eq!(record.launched_kernels(), [kernel; 2], "{product}");
+                product.try_run(&client).unwrap_or_else(|failure| panic!("{product}: {failure}"));
             }
         }
-    })
-    .env("OXBLAST_KERNELS", "gpu")
-    .run();
+    });
+    assert_eq!(record.launched_kernels().len(), 8 * launches);
+    assert!(record.variants().iter().all(|variant| variant.starts_with("level2_")));
+}
+
+#[test]
+fn a_gemv_with_few_long_rows_is_split_in_one_launch() {
+    for family in ["gpu", "cpu"] {
+        Process::of(Driver::Real, || split_gemvs(1)).env("OXBLAST_KERNELS", family).run();
+    }
+}
+
+/// The results of seeded cases that combine partial results, and the launches that they took.
+fn combined_results(client: &Client) -> (Vec<Vec<HostBuffer>>, usize) {
+    const LONG: u64 = 3;
+    const BIG: u64 = 1;
+    clear_cache();
+    let mut results = Vec::new();
+    let record = layer::record(|| {
+        for (name, seed) in [("Sdot", LONG), ("iSamax", LONG), ("Ssymv", BIG), ("Chpmv", BIG)] {
+            let function = functions().find(|it| it.name == format!("CLBlast{name}")).unwrap();
+            let case = Case::new(function, Scale::Medium, seed);
+            client.try_run(&case).unwrap();
+            let uploaded = client.upload(&case);
+            enqueue(&uploaded, &client.queue).unwrap().wait().unwrap();
+            results.push(uploaded.read(&client.queue).unwrap());
+        }
+    });
+    (results, record.launched_kernels().len())
+}
+
+#[test]
+fn without_a_handover_two_launches_give_the_same_bits() {
+    for family in ["gpu", "cpu"] {
+        Process::of(Driver::Real, || {
+            let (with, fewer) = combined_results(&Client::open());
+            let _atomics = without_handover();
+            let (without, more) = combined_results(&Client::open());
+            assert!(with == without && fewer == 8 && more > fewer, "{fewer} and {more} launches");
+            split_gemvs(2);
+        })
+        .env("OXBLAST_KERNELS", family)
+        .env("OXBLAST_VENDOR_KERNELS", "0")
+        .run();
+    }
 }
