@@ -10,7 +10,7 @@ use clblast::{Complex32, Complex64, Matrix, Side, Transpose, Triangle, WideEleme
 use oxblast_verify::{Precision, settings};
 
 /// Spans several blocks of the diagonal, and ends inside one.
-const ORDER: usize = 203;
+const ORDER: usize = 299;
 const RIGHT_HAND_SIDES: usize = 3;
 const MAX_ROUNDINGS: f64 = 16.0;
 

@@ -1,7 +1,7 @@
 // Division, for the triangular solves.
 //
 // Needs: fp_barrier.cl.
-// Supplies: `divide`.
+// Supplies: `divide`, and its quick form for usual numbers, `divide_by_reciprocal`.
 
 #if IS_COMPLEX
 // Returns a power of two that scales x away from overflow and underflow. In a division, sums can
@@ -29,3 +29,21 @@ INLINE value divide(value x, value y) {
 #else
 INLINE value divide(value x, value y) { return x / y; }
 #endif
+
+// 1 / y, or zero if that is so small that it might not be a normal number.
+INLINE value safe_reciprocal(value y) {
+  const real size = fmax(fabs(real_part(y)), fabs(imaginary_part(y)));
+  return size > LARGEST_REAL / 16 ? ZERO : divide(ONE, y);
+}
+
+// x / y, given y's `safe_reciprocal`. It is as accurate as `divide`, unless that reciprocal is zero
+// or the result is not finite.
+INLINE value divide_by_reciprocal(value x, value y, value reciprocal) {
+#if IS_COMPLEX
+  return multiply(x, reciprocal);
+#else
+  // A step of Newton's method, so that a quotient which can be exact is.
+  const real estimate = fp_barrier(x * reciprocal);
+  return multiply_add(multiply_add(-y, estimate, x), reciprocal, estimate);
+#endif
+}

@@ -1,6 +1,7 @@
 // TRSV for a block on the diagonal, by left-looking blocked substitution in one work-group. It
 // takes TILE_SIDE rows at a time: all work-items subtract the contributions of the block's solved
-// unknowns, and then TILE_SIDE of them solve the small triangle that is left.
+// unknowns, and then TILE_SIDE of them solve the small triangle that is left. It serves CPUs and
+// narrow bands. A GPU solves the other triangles with the kernels in ../solve/.
 //
 // Needs: common/divide.cl and row_reduce.cl.
 // Supplies: the kernel `level2_solve`.

@@ -14,6 +14,7 @@ mod members;
 mod panels;
 mod refusal;
 mod source;
+mod substitution;
 
 pub use argument::{Argument, Pass, Table};
 pub use kernel::Kernel;

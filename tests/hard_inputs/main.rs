@@ -5,5 +5,6 @@ mod matrices;
 mod real_diagonals;
 mod reductions;
 mod rotations;
+mod solves;
 mod trial;
 mod triangles;

@@ -57,8 +57,8 @@ fn a_nan_in_b_spoils_only_the_later_unknowns_of_trsm() {
     let b: Vec<_> = (0..order).map(|i| if i == odd_one { f64::NAN } else { 3.0 }).collect();
     for mut trial in trials(&["Trsm"]) {
         trial.choose("side", "Side", "Left").choose("a_transpose", "Transpose", "No");
-        trial.size("m", order).size("n", 1).size("a_ld", order).size("b_ld", order);
-        trial.scalar("alpha", 1.0).operand("a", &identity).operand("b", &b);
+        trial.size("m", order).size("n", 2).size("a_ld", order).size("b_ld", order);
+        trial.scalar("alpha", 1.0).operand("a", &identity).operand("b", &b.repeat(2));
         for (triangle, earlier) in [("Lower", 0..odd_one), ("Upper", odd_one + 1..order)] {
             let [x] = trial.choose("triangle", "Triangle", triangle).run(["b"]);
             assert!(earlier.clone().all(|i| x.get(i) == 3.0.into()), "{trial}");

@@ -1,16 +1,21 @@
 //! Products and solves with a triangular matrix, which both work on x in place.
 
+use std::mem;
 use std::ops::Range;
 
 use super::product::{Product, ROW_SUMS};
 use crate::plan::level1::map;
+use crate::plan::substitution::{LookAhead, Substitution};
 use crate::plan::{Plan, Source, source};
+use crate::profile::LARGEST_GROUP;
 use crate::settings::Family;
 use crate::types::Scalar;
 use crate::view::{Matrix, Memory, Vector};
 
 static SOLVE: Source = source!("level2_solve":
     "common/fp_barrier.cl", "common/divide.cl", ROW_SUMS, "level2/solve.cl");
+
+const CPU_BLOCK: usize = 64;
 
 /// One work-group solves this many rows of a narrow band in a launch: few launches, yet none so
 /// long that a display's watchdog would end it.
@@ -34,26 +39,92 @@ pub fn multiply(plan: &mut Plan, a: Matrix, x: Vector) {
     });
 }
 
-/// x = A^-1 x, by right-looking blocked substitution. One work-group solves a block on the
-/// diagonal, and then a GEMV on the whole device updates the rows that are still to be solved.
+/// x = A^-1 x, by right-looking blocked substitution.
 pub fn solve(plan: &mut Plan, a: Matrix, x: Vector) {
-    let usual = if plan.profile.family == Family::Cpu { 64 } else { 256 };
-    let is_narrow = a.kl.max(a.ku) <= usual;
-    let block = if is_narrow { NARROW_BAND_BLOCK } else { usual };
-    for cols in blocks(x.len, block, is_lower(&a)) {
-        plan.launch(
-            plan.step_down(plan.kernel(&SOLVE, x.element)),
-            1,
-            &[&a, &x, &[cols.start, cols.end]],
-        );
-        let rows = if is_lower(&a) {
-            cols.end..x.len.min(cols.end + a.kl)
-        } else {
-            cols.start.saturating_sub(a.ku)..cols.start
+    System { a, x }.solve(plan, 0..x.len);
+}
+
+#[derive(Clone, Copy)]
+struct System {
+    a: Matrix,
+    x: Vector,
+}
+
+impl System {
+    /// Solves one block on the diagonal after the other, each followed by a GEMV.
+    fn solve(self, plan: &mut Plan, mut unsolved: Range<usize>) {
+        while !unsolved.is_empty() {
+            let solved = self.solve_next_block(plan, &mut unsolved);
+            self.update(plan, solved, &unsolved);
+        }
+    }
+
+    /// Takes the next block from the `unsolved` rows, solves it, and returns it.
+    fn solve_next_block(self, plan: &mut Plan, unsolved: &mut Range<usize>) -> Range<usize> {
+        let Self { a, x } = self;
+        let (is_cpu, bandwidth) = (plan.profile.family == Family::Cpu, a.kl.max(a.ku));
+        let is_narrow = bandwidth <= if is_cpu { CPU_BLOCK } else { LARGEST_GROUP };
+        if is_cpu || is_narrow {
+            let rows = self.take(unsolved, if is_narrow { NARROW_BAND_BLOCK } else { CPU_BLOCK });
+            let kernel = plan.step_down(plan.kernel(&SOLVE, x.element));
+            plan.launch(kernel, 1, &[&a, &x, &[rows.start, rows.end]]);
+            return rows;
+        }
+        let substitution = Substitution::choose(plan, &a, 1);
+        let Some(look_ahead) = substitution.with_look_ahead(plan) else {
+            let rows = self.take(unsolved, substitution.rows());
+            substitution.launch(plan, Scalar::ONE, a, self.column(rows.clone()), rows.start);
+            return rows;
         };
+        // It takes only triangles that are stored whole.
+        let rows = self.take(unsolved, look_ahead.reach(plan).min(1 << bandwidth.ilog2()));
+        self.solve_in_steps(plan, &look_ahead, substitution.rows(), rows.clone());
+        rows
+    }
+
+    /// Solves a large block with one launch for each `step` rows.
+    fn solve_in_steps(self, plan: &mut Plan, kernel: &LookAhead, step: usize, block: Range<usize>) {
+        // The rows that lie between two distances from where substitution enters the block.
+        let between = |near: usize, far: usize| match is_lower(&self.a) {
+            true => block.start + near..block.start + far,
+            false => block.end - far..block.end - near,
+        };
+        for done in (0..block.len()).step_by(step) {
+            let pending = done.min(step);
+            if done > 0 && kernel.is_refused(plan) {
+                let unsolved = between(done, block.len());
+                self.update(plan, between(done - pending, done), &unsolved);
+                return self.solve(plan, unsolved);
+            }
+            let rows = between(done - pending, block.len());
+            kernel.launch(plan, self.a, self.column(rows.clone()), rows.start, pending);
+        }
+    }
+
+    /// Subtracts the terms of the unknowns in `cols` from the `unsolved` rows next to them.
+    fn update(self, plan: &mut Plan, cols: Range<usize>, unsolved: &Range<usize>) {
+        let Self { a, x } = self;
+        let in_band = cols.start.saturating_sub(a.ku)..cols.end + a.kl;
+        let rows = unsolved.start.max(in_band.start)..unsolved.end.min(in_band.end);
         if !rows.is_empty() {
             let y = x.part(rows.clone());
             Product { alpha: -Scalar::ONE, a, x, beta: Scalar::ONE, y, rows, cols }.add_to(plan);
+        }
+    }
+
+    fn column(self, rows: Range<usize>) -> Matrix {
+        Matrix::from(self.x.part(rows)).transpose()
+    }
+
+    /// Takes up to `block` rows from the end at which substitution begins. The cut is at a multiple
+    /// of `block`, which keeps the products aligned.
+    fn take(self, rows: &mut Range<usize>, block: usize) -> Range<usize> {
+        if is_lower(&self.a) {
+            let cut = rows.end.min((rows.start / block + 1) * block);
+            mem::replace(&mut rows.start, cut)..cut
+        } else {
+            let cut = rows.start.max((rows.end - 1) / block * block);
+            cut..mem::replace(&mut rows.end, cut)
         }
     }
 }

@@ -4,16 +4,18 @@
 use super::Triangular;
 use crate::error::Result;
 use crate::plan::gemm::{Product, gemm};
+use crate::plan::level1::map;
+use crate::plan::level2::triangular;
+use crate::plan::substitution::Substitution;
 use crate::plan::{Kernel, Plan, Source, extra, source};
+use crate::settings::Family;
 use crate::types::Scalar;
 use crate::view::ElementType;
 
-static SOLVE_BLOCK: Source = source!("solve_block":
-    "common/fp_barrier.cl", "common/divide.cl", "common/tile_loop.cl",
-    "level3/as_lower.cl", "level3/solve_block.cl");
+static SOLVE_TILE: Source = source!("solve_tile":
+    "common/fp_barrier.cl", "common/divide.cl", "level3/as_lower.cl", "solve/tile.cl");
 
-/// The part of B that a work-group solves at a time. It is narrow, so that a few thousand
-/// right-hand sides spread over the largest GPU.
+/// The part of B that a CPU's core solves at a time.
 #[derive(Clone, Copy)]
 struct Tile {
     rows: usize,
@@ -29,47 +31,58 @@ const TILES: [Tile; 5] = [
     Tile { rows: 4, cols: 4 },
 ];
 
-/// The best tile that fits and that the driver takes, with its kernel. Each step down from one
-/// that it has refused halves the work-group too.
-fn choose(plan: &Plan, element: ElementType) -> (Tile, Kernel) {
+/// The best tile for the next launch that fits and that the driver takes, with its kernel.
+fn choose_tile(plan: &Plan, element: ElementType) -> (Tile, Kernel) {
     // Holds a block of A and a tile of B, each with a column of padding.
     let bytes = |tile: &Tile| tile.rows * (tile.rows + tile.cols + 2) * plan.accumulator.bytes();
-    let smallest = TILES.len() - 1;
-    let first = TILES.iter().position(|tile| bytes(tile) < plan.profile.device.local_memory_bytes);
-    let mut choices =
-        TILES[first.unwrap_or(smallest)..].iter().enumerate().map(|(steps, &tile)| {
-            let kernel = plan
-                .kernel(&SOLVE_BLOCK, element)
-                .define("ROWS", tile.rows)
-                .define("COLS", tile.cols);
-            (tile, kernel.with_group_size((plan.profile.group_size >> steps).max(1)))
-        });
-    let accepted = choices.clone().find(|(_, kernel)| !plan.is_refused(kernel));
-    accepted.or_else(|| choices.next_back()).expect("there is a smallest tile")
+    let with_kernel = |tile: Tile| {
+        let kernel = plan.kernel(&SOLVE_TILE, element);
+        (tile, kernel.define("ROWS", tile.rows).define("COLS", tile.cols))
+    };
+    let fits = |tile: &Tile| bytes(tile) < plan.profile.device.local_memory_bytes;
+    let mut choices = TILES.into_iter().filter(fits).map(with_kernel);
+    let accepted = choices.find(|(_, kernel)| !plan.is_refused(kernel));
+    accepted.unwrap_or_else(|| with_kernel(TILES[TILES.len() - 1]))
 }
 
 /// Solves A X = alpha B, and leaves X in B.
 pub fn solve(plan: &mut Plan, system: Triangular) -> Result<()> {
-    if system.alpha == Scalar::ZERO {
-        extra::clear(plan, system.b);
-        return Ok(());
+    let Triangular { alpha, a, b } = system;
+    if alpha == Scalar::ZERO {
+        extra::clear(plan, b);
+    } else if b.cols == 1 {
+        map::scale_or_clear(plan, alpha, b.first_column());
+        triangular::solve(plan, a, b.first_column());
+    } else {
+        solve_recursively(plan, system)?;
     }
-    let (tile, kernel) = choose(plan, system.b.element);
-    solve_recursively(plan, system, tile, &kernel)
+    Ok(())
 }
 
-fn solve_recursively(
-    plan: &mut Plan,
-    system: Triangular,
-    tile: Tile,
-    kernel: &Kernel,
-) -> Result<()> {
-    let Triangular { alpha, a, b } = system;
-    if a.rows <= tile.rows {
-        plan.launch(plan.step_down(kernel.clone()), b.cols.div_ceil(tile.cols), &[&alpha, &a, &b]);
+/// Adds the launch that solves the whole system, and tells whether it is small enough for that.
+fn solve_in_one_launch(plan: &mut Plan, Triangular { alpha, a, b }: Triangular) -> bool {
+    if plan.profile.family == Family::Cpu {
+        let (tile, kernel) = choose_tile(plan, b.element);
+        let is_small = a.rows <= tile.rows;
+        if is_small {
+            plan.launch(kernel, b.cols.div_ceil(tile.cols), &[&alpha, &a, &b]);
+        }
+        return is_small;
+    }
+    let substitution = Substitution::choose(plan, &a, b.cols);
+    let is_small = a.rows <= substitution.rows();
+    if is_small {
+        substitution.launch(plan, alpha, a, b, 0);
+    }
+    is_small
+}
+
+fn solve_recursively(plan: &mut Plan, system: Triangular) -> Result<()> {
+    if solve_in_one_launch(plan, system) {
         return Ok(());
     }
-    // A cut at a power of two keeps every product aligned, and leaves only the last tile partial.
+    let Triangular { alpha, a, b } = system;
+    // A cut at a power of two keeps every product aligned, and leaves only the last block partial.
     let cut = a.rows.next_power_of_two() / 2;
     let (top, bottom) = (0..cut, cut..a.rows);
     let (first, second) = if a.ku == 0 { (top, bottom) } else { (bottom, top) };
@@ -80,12 +93,12 @@ fn solve_recursively(
         b: b.block(rows, 0..b.cols),
     });
 
-    solve_recursively(plan, first, tile, kernel)?;
+    solve_recursively(plan, first)?;
     gemm(
         plan,
         Product { alpha: -Scalar::ONE, a: off_diagonal, b: first.b, beta: alpha, c: second.b },
     )?;
-    solve_recursively(plan, second, tile, kernel)
+    solve_recursively(plan, second)
 }
 
 #[cfg(test)]
@@ -104,8 +117,8 @@ mod tests {
             let mut plan = Plan::new(Profile::test_gpu(), ElementType::F32);
             solve(&mut plan, Triangular { alpha: Scalar::ONE, a, b }).unwrap();
 
-            plan.launches.retain(|launch| launch.kernel.source == &SOLVE_BLOCK);
-            assert_eq!(plan.launches.len(), order.div_ceil(64));
+            plan.launches.retain(|launch| launch.kernel.source.name == "solve_diagonal");
+            assert_eq!(plan.launches.len(), order.div_ceil(256));
             let units = plan.profile.device.compute_units;
             assert!(plan.launches.iter().all(|launch| launch.groups > units * 9 / 10));
         }

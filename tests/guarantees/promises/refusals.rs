@@ -9,7 +9,7 @@ use oxblast_guarantees::{Client, Driver, Process, Product, cases, clear_cache, f
 use oxblast_verify::{Case, Order, Precision, Scale, Value, function};
 use parking_lot::Mutex;
 
-use crate::split_k::with_small_tiles;
+use crate::split_k::{with_small_tiles, without_handover};
 
 /// Where, and with which code, a driver refuses a kernel that asks too much.
 type RefusalPoint = (&'static str, i32);
@@ -116,10 +116,8 @@ fn refusing_each_launch(run: impl Fn()) -> Vec<Record> {
 fn work_in_place_is_right_whichever_of_its_launches_is_refused() {
     Process::of(Driver::Real, || {
         let mut client = Client::open();
-        for (name, order) in
-            [("Trsm", Order::InOrder), ("Trmm", Order::OutOfOrder), ("Syr2k", Order::OutOfOrder)]
-        {
-            client.queue = client.new_queue(order);
+        for name in ["Trmm", "Syr2k"] {
+            client.queue = client.new_queue(Order::OutOfOrder);
             let function = function(name, Precision::Single).unwrap();
             let is_fit = |case: &Case| {
                 let size =
@@ -132,6 +130,37 @@ fn work_in_place_is_right_whichever_of_its_launches_is_refused() {
             let case =
                 (0..).map(|seed| Case::new(function, Scale::Small, seed)).find(is_fit).unwrap();
             assert!(refusing_each_launch(|| client.run(&case)).len() > 1, "{case}");
+        }
+    })
+    .env("OXBLAST_KERNELS", "gpu")
+    .env("OXBLAST_DISK_CACHE", "1")
+    .env("POCL_WORK_GROUP_SPECIALIZATION", "0")
+    .run();
+}
+
+/// A refusal shrinks the blocks, or ends the look-ahead, in the middle of a system.
+#[test]
+fn a_solve_is_right_whichever_of_its_launches_is_refused() {
+    Process::of(Driver::Real, || {
+        let _groups = layer::override_query(CL_DEVICE_MAX_WORK_GROUP_SIZE, 16usize.to_ne_bytes());
+        for (name, has_handover, kernel) in [
+            ("Trsm", true, "solve_diagonal"),
+            ("Trsv", true, "solve_look_ahead"),
+            ("Trsv", false, "solve_diagonal"),
+        ] {
+            let _atomics = (!has_handover).then(without_handover);
+            let (client, function) = (Client::open(), function(name, Precision::Single).unwrap());
+            let is_fit = |case: &Case| {
+                let size = |name| case.arguments.get(name).map(|_| case.arguments.size(name));
+                case.arguments.get("alpha") != Some(&Value::Scalar(0.0.into()))
+                    && ["m", "n"].into_iter().flat_map(size).all(|size| (49..64).contains(&size))
+            };
+            let cases = (0..).map(|seed| Case::new(function, Scale::Small, seed));
+            for case in cases.filter(is_fit).take(2) {
+                let records = refusing_each_launch(|| client.run(&case));
+                assert!(records.len() >= 4, "{case}");
+                assert_eq!(records.last().unwrap().launched_kernels()[0], kernel, "{case}");
+            }
         }
     })
     .env("OXBLAST_KERNELS", "gpu")
