@@ -2,15 +2,23 @@
 """Plots the output of `oxblast bench --json` on square products, or of one sweep.
 
 Products get a line for each library, whose figures come from the first report that has it. A sweep
-gets the spread of its ratios in each group. It needs Debian's python3-matplotlib.
+gets the spread of its ratios in each group, for each peer. It needs Debian's python3-matplotlib.
 """
 
 import argparse
 import json
 from pathlib import Path
+from random import Random
+from statistics import geometric_mean
 
 from matplotlib import rcParams
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+# A call with a lower ratio counts as slow, as in the sweep's summary.
+SLOW = 0.8
+# Ratios beyond this, or its inverse, are drawn at the edge, so that the others keep their room.
+EXTREME = 16
 
 # TFLOP/s by size.
 Curve = dict[int, float]
@@ -45,25 +53,44 @@ def draw(reports: list[dict]) -> Figure:
     return figure
 
 
-def draw_sweep(report: dict) -> Figure:
-    # The vendor's library comes after CLBlast.
-    peer = report["workloads"][0]["results"][-1]["library"]
-    ratios: dict[str, list[float]] = {}
+def draw_spread(axes: Axes, report: dict, peer: str, groups: list[str]) -> None:
+    """A row for each group, with a dot for each call and a bar at their geometric mean."""
+    ratios: dict[str, list[float]] = {group: [] for group in groups}
     for row in report["workloads"]:
-        if "ratio" in row["results"][-1]:
-            ratios.setdefault(row["group"], []).append(row["results"][-1]["ratio"])
-    if not ratios:
-        raise ValueError("no peer was timed")
-    figure = Figure(figsize=(8, 4.2), layout="constrained")
-    axes = figure.subplots()
-    for group, values in ratios.items():
-        axes.plot(values, [group] * len(values), "o", alpha=0.35, markeredgewidth=0)
-    axes.axvline(1, color="black", linewidth=1)
-    axes.set(title=report["device"], xlabel=f"oxblast's speed over {peer}'s, for each shape")
+        timed = (result for result in row["results"] if "ratio" in result)
+        ratios[row["group"]] += [result["ratio"] for result in timed if result["library"] == peer]
+    # Dots that would hide each other are scattered across their row.
+    scatter = Random(0)
+    for level, values in enumerate(ratios.values()):
+        if not values:
+            continue
+        heights = [level + scatter.uniform(-0.25, 0.25) for _ in values]
+        shown = [min(max(value, 1 / EXTREME), EXTREME) for value in values]
+        colours = ["C3" if value < SLOW else "C0" for value in values]
+        axes.scatter(shown, heights, s=16, c=colours, alpha=0.55, linewidths=0)
+        mean = geometric_mean(values)
+        axes.vlines(min(max(mean, 1 / EXTREME), EXTREME), level - 0.4, level + 0.4, color="black")
+        axes.text(1.01, level, f"{mean:.2f}", va="center", transform=axes.get_yaxis_transform())
+    axes.text(1.01, 1.01, "mean", transform=axes.transAxes)
+    axes.axvline(1, color="grey", linewidth=1, zorder=0)
+    axes.set_xlabel(f"oxblast's speed over {peer}'s (red: under {SLOW})")
     axes.set_xscale("log", base=2)
-    axes.xaxis.set_major_formatter("{x:g}")
-    axes.invert_yaxis()
+    ends = {1 / EXTREME: f"≤ 1/{EXTREME}", EXTREME: f"≥ {EXTREME}"}
+    axes.xaxis.set_major_formatter(lambda ratio, _: ends.get(ratio, f"{ratio:g}"))
+    axes.set_yticks(range(len(groups)), groups)
+    axes.set_ylim(len(groups) - 0.4, -0.6)
     axes.grid(axis="x", alpha=0.3)
+
+
+def draw_sweep(report: dict) -> Figure:
+    peers = list(report["mean_ratios"])
+    if not peers:
+        raise ValueError("no peer was timed")
+    groups = list(dict.fromkeys(row["group"] for row in report["workloads"]))
+    figure = Figure(figsize=(3 + 5 * len(peers), 1.2 + 0.3 * len(groups)), layout="constrained")
+    for axes, peer in zip(figure.subplots(1, len(peers), sharey=True, squeeze=False)[0], peers):
+        draw_spread(axes, report, peer, groups)
+    figure.suptitle(f"{len(report['workloads'])} random calls on {report['device']}")
     return figure
 
 

@@ -3,9 +3,9 @@
 use oxblast_codegen::table::{self, CType, Function, Kind, Routine, Shape};
 use std::{env, fs, path::Path};
 
-/// The routines that CBLAS lacks.
-const BEYOND_CBLAS: &str = "Sum Amin Max Min Had Omatcopy Im2col Col2im Convgemm \
-                            AxpyBatched GemmBatched GemmStridedBatched";
+/// The routines that CBLAS lacks, even with OpenBLAS's additions.
+const BEYOND_CBLAS: &str =
+    "Sum Max Min Had Im2col Col2im Convgemm AxpyBatched GemmBatched GemmStridedBatched";
 
 /// The Rust type of one C argument, and the expression that gives its value.
 type Argument = (&'static str, String);
@@ -64,7 +64,7 @@ fn cblas_entry(routine: &Routine, function: &Function) -> Option<String> {
     let mut parameters: Vec<_> = routine.parameters.iter().collect();
     let returned = match routine.name {
         "Dot" | "Nrm2" | "Asum" => Some((parameters.remove(1).name, real, "")),
-        "Amax" => Some((parameters.remove(1).name, "usize", " as u32")),
+        "Amax" | "Amin" => Some((parameters.remove(1).name, "usize", " as u32")),
         "Dotu" | "Dotc" => {
             symbol += "_sub";
             parameters[1..].rotate_left(1);

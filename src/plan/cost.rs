@@ -31,6 +31,7 @@ use super::gemm::{Problem, SplitK, is_k_major, leading_dimension};
 use super::handover::COUNTERS;
 use crate::profile::tuning::{Choice, Parameter};
 use crate::settings::Family;
+use crate::view::Matrix;
 
 /// Partial accumulators are a small part of the scratch cap, and stay in a large GPU's cache.
 const MAX_PARTIAL_BYTES: usize = 32 << 20;
@@ -305,11 +306,15 @@ impl TileCost {
 
 /// Of reading A and B and writing C, once each.
 fn memory_ns(plan: &Plan, problem: &Problem) -> f64 {
-    let bytes = |x: &crate::view::Matrix| x.rows as f64 * x.cols as f64 * x.element.bytes() as f64;
+    let bytes = |x: &Matrix| x.rows as f64 * x.cols as f64 * x.element.bytes() as f64;
     let Problem { a, b, c, count, .. } = problem;
     let passes_over_c = if problem.reads_c() { 2.0 } else { 1.0 };
-    let rate = plan.profile.costs().memory_bytes_per_ns * plan.profile.device.compute_units as f64;
-    (bytes(a) + bytes(b) + passes_over_c * bytes(c)) * *count as f64 / rate
+    streaming_ns(plan, (bytes(a) + bytes(b) + passes_over_c * bytes(c)) * *count as f64)
+}
+
+/// The time in which a GPU moves so many bytes to or from its memory.
+pub fn streaming_ns(plan: &Plan, bytes: f64) -> f64 {
+    bytes / (plan.profile.costs().memory_bytes_per_ns * plan.profile.device.compute_units as f64)
 }
 
 /// The multiply-adds for each k that the busiest core of a CPU spends on `count` blocks of C,

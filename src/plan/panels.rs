@@ -10,7 +10,7 @@ use crate::view::{ElementType, Matrix, Memory};
 /// What stays free for the products that read a panel.
 const RESERVED_BYTES: usize = 56 << 20;
 /// Leading dimensions are multiples of this many elements, so that GEMM may use vector loads.
-const LD_ALIGNMENT: usize = 8;
+pub(super) const LD_ALIGNMENT: usize = 8;
 /// Smaller ones are not padded, so that padding adds less than an eighth to a panel.
 const SMALLEST_PADDED_LD: usize = 8 * LD_ALIGNMENT;
 /// Panels end where GEMM's tiles do.

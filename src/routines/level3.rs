@@ -4,7 +4,7 @@ use super::Routine;
 use crate::arguments::{Hemm, Her2k, Herk, Symm, Syr2k, Syrk, Trmm, Trsm};
 use crate::error::Result;
 use crate::plan::Plan;
-use crate::plan::gemm::{Product, gemm};
+use crate::plan::gemm::Product;
 use crate::plan::level3::{self, RankUpdate, Triangular};
 use crate::types::{Scalar, Side, Transpose};
 use crate::validate::{self, Check, Footprint};
@@ -24,15 +24,14 @@ macro_rules! mirrored_product {
                     let inputs = [Footprint::of(self.a.buffer, a), Footprint::of(self.b.buffer, b)];
                     Footprint::of(self.c.buffer, c).require_apart(&inputs)?;
                 }
-                if $mirror == Mirror::Hermitian {
-                    // B A is the transpose of A^T B^T.
-                    let [a, b, c] =
-                        [a, b, c].map(|x| if side == Side::Left { x } else { x.transpose() });
-                    let product = Product { alpha, a, b, beta, c };
-                    return level3::hemm(plan, product, self.c.buffer.is_write_only);
+                // B A is the transpose of A^T B^T.
+                let [a, b, c] =
+                    [a, b, c].map(|x| if side == Side::Left { x } else { x.transpose() });
+                let product = Product { alpha, a, b, beta, c };
+                match $mirror {
+                    Mirror::Hermitian => level3::hemm(plan, product, self.c.buffer.is_write_only),
+                    _ => level3::symm(plan, product),
                 }
-                let (a, b) = if side == Side::Left { (a, b) } else { (b, a) };
-                gemm(plan, Product { alpha, a, b, beta, c })
             }
         }
     };

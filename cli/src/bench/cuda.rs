@@ -1,5 +1,6 @@
 //! As much of the CUDA runtime as cuBLAS needs: memory, copies and waiting.
 
+use super::data::{Data, Fill};
 use anyhow::{Result, anyhow, ensure};
 use libloading::Library;
 use std::ffi::{c_int, c_void};
@@ -7,6 +8,7 @@ use std::{mem::ManuallyDrop, path::Path, ptr};
 
 const HOST_TO_DEVICE: c_int = 1;
 const DEVICE_TO_HOST: c_int = 2;
+const DEVICE_TO_DEVICE: c_int = 3;
 
 /// A library of NVIDIA's. It stays loaded, and cleans up after itself when the process exits.
 pub struct Loaded(ManuallyDrop<Library>);
@@ -54,12 +56,13 @@ impl Runtime {
         }
     }
 
-    pub fn upload(&self, bytes: &[u8]) -> Result<Memory<'_>> {
+    pub fn upload(&self, data: &Data) -> Result<Memory<'_>> {
         let mut pointer = ptr::null_mut();
         // SAFETY: the call only writes `pointer`.
-        succeeded("cudaMalloc", unsafe { (self.allocate)(&raw mut pointer, bytes.len()) })?;
-        let memory = Memory { runtime: self, pointer, bytes: bytes.len() };
-        memory.write(bytes)?;
+        succeeded("cudaMalloc", unsafe { (self.allocate)(&raw mut pointer, data.bytes()) })?;
+        let mut memory = Memory { runtime: self, pointer, bytes: data.bytes() };
+        data.fill(&mut memory)?;
+        self.wait()?;
         Ok(memory)
     }
 
@@ -70,23 +73,34 @@ impl Runtime {
 }
 
 impl Memory<'_> {
-    pub fn write(&self, bytes: &[u8]) -> Result<()> {
-        assert_eq!(bytes.len(), self.bytes);
-        // SAFETY: both sides have this many bytes.
-        let status = unsafe {
-            (self.runtime.copy)(self.pointer, bytes.as_ptr().cast(), self.bytes, HOST_TO_DEVICE)
-        };
-        succeeded("cudaMemcpy", status)?;
-        self.runtime.wait()
+    pub fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        let (from, to) = (self.range(offset, bytes.len()), bytes.as_mut_ptr().cast());
+        // SAFETY: both sides have this many bytes, and a copy to the host blocks.
+        succeeded("cudaMemcpy", unsafe {
+            (self.runtime.copy)(to, from, bytes.len(), DEVICE_TO_HOST)
+        })
     }
 
-    pub fn read(&self, bytes: &mut [u8]) -> Result<()> {
-        assert_eq!(bytes.len(), self.bytes);
-        // SAFETY: both sides have this many bytes, and a copy to the host blocks.
-        let status = unsafe {
-            (self.runtime.copy)(bytes.as_mut_ptr().cast(), self.pointer, self.bytes, DEVICE_TO_HOST)
-        };
-        succeeded("cudaMemcpy", status)
+    /// The address of so many bytes, which it must have.
+    fn range(&self, offset: usize, length: usize) -> *mut c_void {
+        assert!(offset + length <= self.bytes);
+        self.pointer.wrapping_byte_add(offset)
+    }
+}
+
+impl Fill for Memory<'_> {
+    fn write_start(&mut self, bytes: &[u8]) -> Result<()> {
+        let (from, to) = (bytes.as_ptr().cast(), self.range(0, bytes.len()));
+        // SAFETY: both sides have this many bytes, and the host's are read before the call returns.
+        succeeded("cudaMemcpy", unsafe {
+            (self.runtime.copy)(to, from, bytes.len(), HOST_TO_DEVICE)
+        })
+    }
+
+    fn copy_start(&mut self, length: usize, to: usize) -> Result<()> {
+        let (from, to) = (self.range(0, length), self.range(to, length));
+        // SAFETY: both sides have this many bytes.
+        succeeded("cudaMemcpy", unsafe { (self.runtime.copy)(to, from, length, DEVICE_TO_DEVICE) })
     }
 }
 

@@ -34,7 +34,7 @@ pub fn measure(
         method.time(backends.iter().zip(&mut first_calls).map(|(backend, first_call)| {
             let mut runner = backend.prepare(problem)?;
             *first_call = time_calls(runner.as_mut(), 1)?;
-            spot_check.check(&runner.output()?)?;
+            spot_check.check(|offset, bytes| runner.read_output(offset, bytes))?;
             Ok(move |calls| {
                 if problem.compounds() {
                     runner.restore_output()?;

@@ -4,14 +4,17 @@
 mod clblast_tuning;
 #[allow(unsafe_code)]
 mod cublas;
+mod cublas_call;
 #[allow(unsafe_code)]
 mod cuda;
+mod data;
 mod measure;
 #[allow(unsafe_code)]
 mod openblas;
 #[allow(unsafe_code)]
 mod opencl;
 mod problem;
+mod reference;
 mod report;
 mod spot_check;
 mod summary;
@@ -20,7 +23,7 @@ use crate::output::Output;
 use crate::workload::{self, Request, Workload};
 use anyhow::{Context, Result, bail, ensure};
 use clblast_tuning::XgemmParameters;
-use oxblast_verify::{HostBuffer, Library, Precision, Target};
+use oxblast_verify::{Library, Precision, Target};
 use problem::Problem;
 pub use report::Report;
 use report::Row;
@@ -34,7 +37,7 @@ pub struct Options {
     /// What to time [default: a suite that suits the device]
     #[arg(value_name = "WORKLOAD")]
     requests: Vec<Request>,
-    /// Time some 300 shapes that this seed draws, and sum them up by groups
+    /// Time some 400 calls of all routines that this seed draws, and sum them up by groups
     #[arg(long, value_name = "SEED", conflicts_with = "requests")]
     sweep: Option<u64>,
     /// For the names without a letter: any of s, d, c, z and h, with commas between [default: s]
@@ -78,7 +81,8 @@ trait Backend {
 trait Runner {
     /// Makes this many calls, and waits until their work is done.
     fn run(&mut self, calls: u32) -> Result<()>;
-    fn output(&mut self) -> Result<HostBuffer>;
+    /// Fills `bytes` from the output's buffer, from a byte offset on.
+    fn read_output(&mut self, offset: usize, bytes: &mut [u8]) -> Result<()>;
     /// Puts back what the output held at first.
     fn restore_output(&mut self) -> Result<()>;
     /// Waits until the library has stopped using the cores.
@@ -145,7 +149,7 @@ pub fn verify(workload: &Workload, target: &Target) -> Result<()> {
     let oxblast = opencl::OnDevice::new("oxblast", Library::Linked, target)?;
     let mut runner = oxblast.prepare(&problem)?;
     runner.run(1)?;
-    SpotCheck::new(&problem).check(&runner.output()?)
+    SpotCheck::new(&problem).check(|offset, bytes| runner.read_output(offset, bytes))
 }
 
 /// oxblast, and then each peer that is wanted and present.

@@ -1,6 +1,6 @@
 //! OpenBLAS as a backend.
 
-use super::{Backend, Runner, problem::Problem};
+use super::{Backend, Runner, data::Data, problem::Problem};
 use anyhow::{Context, Result};
 use oxblast_verify::{Arguments, Cblas, CblasEntry, HostBuffer, Value, function};
 use std::{env, thread, time::Duration};
@@ -46,13 +46,14 @@ impl Backend for Cblas {
             single = function("Gemm", single.precision).context("no GEMM in this precision")?;
             for (member, arguments) in members.iter_mut().enumerate() {
                 for name in ["a", "b", "c"] {
-                    let offset = problem.view(name).position(member, 0, 0);
+                    let offset = workload.operand(name).position(member, 0, 0);
                     arguments.set(&format!("{name}_offset"), Value::Size(offset));
                 }
             }
         }
         let entry = self.entry(single)?;
-        Ok(Box::new(Prepared { problem, entry, members, buffers: problem.buffers.clone() }))
+        let buffers = problem.buffers.iter().map(Data::whole).collect();
+        Ok(Box::new(Prepared { problem, entry, members, buffers }))
     }
 }
 
@@ -65,13 +66,15 @@ impl Runner for Prepared<'_> {
         Ok(())
     }
 
-    fn output(&mut self) -> Result<HostBuffer> {
-        Ok(self.buffers[self.problem.output_buffer()].clone())
+    fn read_output(&mut self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        let output = self.buffers[self.problem.output_buffer()].bytes();
+        bytes.copy_from_slice(&output[offset..][..bytes.len()]);
+        Ok(())
     }
 
     fn restore_output(&mut self) -> Result<()> {
         let output = self.problem.output_buffer();
-        self.buffers[output].bytes_mut().copy_from_slice(self.problem.buffers[output].bytes());
+        self.problem.buffers[output].fill_host(&mut self.buffers[output]);
         Ok(())
     }
 

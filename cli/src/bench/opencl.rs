@@ -1,12 +1,15 @@
 //! oxblast and CLBlast as backends.
 
+use super::data::{Data, Fill};
 use super::{Backend, Runner, problem::Problem};
 use anyhow::Result;
 use clblast::ffi::OxBlastGemmEx;
-use opencl3::command_queue::CommandQueue;
-use opencl3::memory::{Buffer, ClMem};
+use opencl3::command_queue::{CommandQueue, enqueue_copy_buffer};
+use opencl3::error_codes::ClError;
+use opencl3::event::Event;
+use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::CL_BLOCKING;
-use oxblast_verify::{Call, Entry, HostBuffer, Inputs, Library, Order, Target};
+use oxblast_verify::{Call, Entry, Inputs, Library, Order, Target};
 use std::ptr;
 
 pub struct OnDevice<'a> {
@@ -22,12 +25,27 @@ struct Prepared<'a> {
     entry: Entry,
     /// Only oxblast takes narrow ones.
     inputs: Inputs,
-    buffers: Vec<Buffer<u8>>,
+    buffers: Vec<Memory<'a>>,
+}
+
+struct Memory<'a> {
+    queue: &'a CommandQueue,
+    buffer: Buffer<u8>,
 }
 
 impl<'a> OnDevice<'a> {
     pub fn new(name: &'static str, library: Library, target: &'a Target) -> Result<Self> {
         Ok(Self { name, library, target, queue: target.queue(Order::InOrder)? })
+    }
+
+    fn upload(&self, data: &Data) -> Result<Memory<'_>> {
+        // SAFETY: the buffer gets no memory of the host's.
+        let buffer = unsafe {
+            Buffer::create(&self.target.context, CL_MEM_READ_WRITE, data.bytes(), ptr::null_mut())
+        }?;
+        let mut memory = Memory { queue: &self.queue, buffer };
+        data.fill(&mut memory)?;
+        Ok(memory)
     }
 }
 
@@ -40,30 +58,34 @@ impl Backend for OnDevice<'_> {
         let entry = self.library.entry(problem.workload.function)?;
         let is_ours = matches!(self.library, Library::Linked);
         let inputs = if is_ours { problem.workload.inputs } else { Inputs::LikeC };
-        let narrow = inputs.narrow_operands(&problem.arguments, &problem.buffers);
-        let buffers =
-            problem.buffers.iter().chain(&narrow).map(|host| host.upload(&self.target.context));
-        let mut prepared = Prepared {
-            backend: self,
-            problem,
-            entry,
-            inputs,
-            buffers: buffers.collect::<Result<_, _>>()?,
-        };
-        // A driver may put off the copy to the device, and the first call would pay for it.
-        (0..problem.buffers.len()).try_for_each(|buffer| prepared.write(buffer))?;
-        Ok(Box::new(prepared))
+        let mut buffers: Vec<_> =
+            problem.buffers.iter().map(|data| self.upload(data)).collect::<Result<_>>()?;
+        if inputs != Inputs::LikeC {
+            let periods: Vec<_> = problem.buffers.iter().map(|data| data.period.clone()).collect();
+            let narrow = inputs.narrow_operands(&problem.arguments, &periods);
+            for (period, name) in narrow.into_iter().zip(["a", "b"]) {
+                buffers.push(self.upload(&Data { period, length: problem.data(name).length })?);
+            }
+        }
+        self.queue.finish()?;
+        Ok(Box::new(Prepared { backend: self, problem, entry, inputs, buffers }))
     }
 }
 
-impl Prepared<'_> {
-    fn write(&mut self, buffer: usize) -> Result<()> {
-        let (queue, bytes) = (&self.backend.queue, self.problem.buffers[buffer].bytes());
+impl Fill for Memory<'_> {
+    fn write_start(&mut self, bytes: &[u8]) -> Result<()> {
         // SAFETY: the write blocks, so the bytes outlive it.
-        unsafe {
-            queue.enqueue_write_buffer(&mut self.buffers[buffer], CL_BLOCKING, 0, bytes, &[])
-        }?;
-        Ok(queue.finish()?)
+        unsafe { self.queue.enqueue_write_buffer(&mut self.buffer, CL_BLOCKING, 0, bytes, &[]) }?;
+        Ok(())
+    }
+
+    fn copy_start(&mut self, length: usize, to: usize) -> Result<()> {
+        let (queue, buffer) = (self.queue.get(), self.buffer.get());
+        // SAFETY: the handles are alive, and the driver checks the ranges.
+        let event =
+            unsafe { enqueue_copy_buffer(queue, buffer, buffer, 0, to, length, 0, ptr::null()) };
+        drop(Event::new(event.map_err(ClError)?));
+        Ok(())
     }
 }
 
@@ -72,7 +94,7 @@ impl Runner for Prepared<'_> {
         let OnDevice { library, queue, .. } = self.backend;
         let call = Call {
             arguments: &self.problem.arguments,
-            buffers: &self.buffers.iter().map(ClMem::get).collect::<Vec<_>>(),
+            buffers: &self.buffers.iter().map(|memory| memory.buffer.get()).collect::<Vec<_>>(),
             queue: &mut queue.get(),
             event: ptr::null_mut(),
         };
@@ -91,13 +113,16 @@ impl Runner for Prepared<'_> {
         Ok(queue.finish()?)
     }
 
-    fn output(&mut self) -> Result<HostBuffer> {
-        let mut output = self.problem.blank_output();
-        output.download(&self.backend.queue, &self.buffers[self.problem.output_buffer()])?;
-        Ok(output)
+    fn read_output(&mut self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        let Memory { queue, buffer } = &self.buffers[self.problem.output_buffer()];
+        // SAFETY: the read blocks, so the bytes outlive it.
+        unsafe { queue.enqueue_read_buffer(buffer, CL_BLOCKING, offset, bytes, &[]) }?;
+        Ok(())
     }
 
     fn restore_output(&mut self) -> Result<()> {
-        self.write(self.problem.output_buffer())
+        let output = self.problem.output_buffer();
+        self.problem.buffers[output].fill(&mut self.buffers[output])?;
+        Ok(self.backend.queue.finish()?)
     }
 }

@@ -1,106 +1,103 @@
 //! A workload with its arguments and its random data.
 
-use crate::workload::{Transpose, Workload};
-use fastrand::Rng;
+use super::data::Data;
+use crate::workload::{Operation, Structure, Transpose, Workload};
 use oxblast_verify::table::{Kind, Shape};
-use oxblast_verify::{Arguments, Complex64, HostBuffer, Inputs, Precision, Value, constant};
+use oxblast_verify::{Arguments, Precision, Value, constant};
 
 /// Not 1, for which libraries skip work, and of a size that repeated calls cannot inflate.
-pub const ALPHA: f64 = -1.0;
-/// Random data repeats after this many elements. A prime, so that no two rows are alike.
-const PERIOD: usize = 1_000_003;
+const ALPHA: f64 = -1.0;
+/// A rotation's cosine and sine.
+pub const ROTATION: [f64; 2] = [0.6, 0.8];
 
 pub struct Problem {
     pub workload: Workload,
     pub arguments: Arguments,
-    pub buffers: Vec<HostBuffer>,
-    /// The operand that is checked: the last one written.
-    pub output: &'static str,
-}
-
-/// Where the elements of an operand are.
-#[derive(Clone, Copy)]
-pub struct View {
-    pub buffer: usize,
-    pub rows: usize,
-    pub columns: usize,
-    offset: usize,
-    is_row_major: bool,
-}
-
-impl View {
-    pub fn position(&self, member: usize, row: usize, column: usize) -> usize {
-        let within =
-            if self.is_row_major { row * self.columns + column } else { column * self.rows + row };
-        self.offset + member * self.rows * self.columns + within
-    }
+    pub buffers: Vec<Data>,
 }
 
 impl Problem {
     pub fn new(workload: Workload) -> Self {
         let parameters = &workload.function.routine.parameters;
-        let mut problem =
-            Self { workload, arguments: Arguments::default(), buffers: Vec::new(), output: "" };
+        let mut problem = Self { workload, arguments: Arguments::default(), buffers: Vec::new() };
         for parameter in parameters {
             let name = parameter.name;
             let value = match parameter.kind {
                 Kind::Enum(enumeration) => {
                     Value::Choice(constant(enumeration, problem.variant(name)))
                 }
-                Kind::Size => Value::Size(problem.size(name)),
-                Kind::Operand { shape, written } => {
-                    problem.add_operand(name, shape, written);
+                Kind::Size => Value::Size(problem.workload.size(name)),
+                Kind::Operand { shape, .. } => {
+                    problem.add_operand(name, shape);
                     continue;
                 }
-                _ => Value::Scalar(
-                    if name == "alpha" { ALPHA } else { problem.workload.beta }.into(),
-                ),
+                _ => Value::Scalar(problem.scalar(name).into()),
             };
             problem.arguments.set(name, value);
         }
-        problem.shape_the_data();
         problem
     }
 
-    pub fn view(&self, operand: &str) -> View {
-        let Workload { offset, is_row_major, .. } = self.workload;
-        let (rows, columns) = self.workload.dimensions(operand);
-        View { buffer: self.arguments.buffer(operand), rows, columns, offset, is_row_major }
+    pub fn data(&self, operand: &str) -> &Data {
+        &self.buffers[self.arguments.buffer(operand)]
     }
 
     pub fn output_buffer(&self) -> usize {
-        self.arguments.buffer(self.output)
+        self.arguments.buffer(self.workload.output())
     }
 
-    /// Room to read the output into.
-    pub fn blank_output(&self) -> HostBuffer {
-        let output = &self.buffers[self.output_buffer()];
-        HostBuffer::zeros(output.precision(), output.length())
+    /// A routine that lacks alpha or beta works as if it had these.
+    pub fn scalar(&self, name: &str) -> f64 {
+        let workload = &self.workload;
+        let adds = workload.routine == "Axpy" || workload.operation.is_update();
+        match name {
+            "cos" => ROTATION[0],
+            "sin" => ROTATION[1],
+            "alpha" if workload.has(name) => ALPHA,
+            "alpha" => 1.0,
+            _ if adds && !workload.has(name) => 1.0,
+            _ => workload.beta,
+        }
     }
 
     /// Whether each call works on the last one's result, which in time would overflow.
     pub fn compounds(&self) -> bool {
-        matches!(self.workload.routine, "Trmm" | "Trsm")
+        self.workload.structure == Structure::Triangular
+    }
+
+    /// The index that a search must find.
+    pub fn extreme(&self) -> usize {
+        self.workload.n * 2 / 3
     }
 
     /// The work of one call, and the unit of that work over a nanosecond.
     pub fn work(&self) -> (f64, &'static str) {
-        let Workload { routine, function, m, n, k, batch, .. } = self.workload;
-        let [m, n, k, batch, order] =
-            [m, n, k, batch, self.workload.order()].map(|size| size as f64);
-        let flops = |real: f64| (real * function.precision.parts().pow(2) as f64, "GFLOP/s");
-        let traffic = |elements: f64| (elements * function.precision.bytes() as f64, "GB/s");
-        match routine {
-            "Gemm" => flops(2.0 * m * n * k * batch),
-            "Symm" => flops(2.0 * m * n * order),
-            "Trmm" | "Trsm" => flops(m * n * order),
-            "Syrk" => flops(n * (n + 1.0) * k),
-            "Gemv" => traffic(m * n + m + n),
-            "Swap" => traffic(4.0 * n),
-            "Axpy" => traffic(3.0 * n),
-            "Scal" | "Copy" | "Dot" => traffic(2.0 * n),
-            _ => traffic(n),
+        let workload @ Workload { function, m, n, k, batch, .. } = &self.workload;
+        if workload.level() < 3 {
+            let elements = workload.operands().map(|name| self.traffic(name)).sum::<usize>();
+            return ((elements * function.precision.bytes()) as f64, "GB/s");
         }
+        let [m, n, k, batch, order] = [*m, *n, *k, *batch, workload.order()].map(|x| x as f64);
+        let real = match (workload.operation, workload.structure) {
+            (Operation::Update, _) => n * (n + 1.0) * k,
+            (Operation::TwoSidedUpdate, _) => 2.0 * n * (n + 1.0) * k,
+            (_, Structure::General) => 2.0 * m * n * k * batch,
+            (_, Structure::Triangular) => m * n * order,
+            _ => 2.0 * m * n * order,
+        };
+        (real * function.precision.parts().pow(2) as f64, "GFLOP/s")
+    }
+
+    /// The elements of an operand that a call must read or write.
+    fn traffic(&self, operand: &str) -> usize {
+        let workload = &self.workload;
+        let is_overwritten =
+            workload.has("beta") || matches!(workload.routine, "Copy" | "Omatcopy");
+        let passes = match workload.function.parameter(operand) {
+            Some(Kind::Operand { written: true, .. }) if !is_overwritten => 2,
+            _ => 1,
+        };
+        passes * workload.operand(operand).stored_elements()
     }
 
     fn variant(&self, parameter: &str) -> &'static str {
@@ -119,25 +116,15 @@ impl Problem {
         }
     }
 
-    fn size(&self, parameter: &str) -> usize {
-        match parameter {
-            "m" => self.workload.m,
-            "n" => self.workload.n,
-            "k" => self.workload.k,
-            _ => self.workload.batch,
-        }
-    }
-
-    fn add_operand(&mut self, name: &'static str, shape: Shape, written: bool) {
-        let Workload { function, offset, batch, is_row_major, inputs, .. } = self.workload;
-        let (rows, columns) = self.workload.dimensions(name);
+    fn add_operand(&mut self, name: &'static str, shape: Shape) {
+        let Workload { function, offset, inputs, .. } = self.workload;
+        let operand = self.workload.operand(name);
         self.arguments.set(&format!("{name}_buffer"), Value::Buffer(self.buffers.len()));
         for &field in shape.fields() {
             let size = match field {
                 "offset" => offset,
-                "ld" if is_row_major => columns,
-                "ld" => rows,
-                "stride" => rows * columns,
+                "ld" => operand.ld(),
+                "stride" => operand.stride(),
                 _ => 1,
             };
             self.arguments.set(&format!("{name}_{field}"), Value::Size(size));
@@ -145,46 +132,33 @@ impl Problem {
         // Indices are as wide as single precision.
         let precision = if shape == Shape::Index { Precision::Single } else { function.precision };
         // With little beside its diagonal, a triangle can be applied hundreds of times over.
-        let scale = if self.compounds() && name == "a" { 1.0 / rows as f64 } else { 1.0 };
-        let random = Rng::with_seed(self.buffers.len() as u64);
-        self.buffers.push(noise(precision, inputs, offset + batch * rows * columns, scale, random));
-        if written {
-            self.output = name;
-        }
+        let scale = match operand.structure {
+            Structure::Triangular => 1.0 / operand.ld().max(64) as f64,
+            _ => 1.0,
+        };
+        let mut data =
+            Data::noise(precision, inputs, operand.length(), scale, self.buffers.len() as u64);
+        self.shape_the_data(name, &mut data);
+        self.buffers.push(data);
     }
 
-    /// Gives a triangle its diagonal, and AMAX a unique maximum.
-    fn shape_the_data(&mut self) {
-        if self.compounds() {
-            let a = self.view("a");
-            for row in 0..a.rows {
-                let value = 1.0 + (row % 5) as f64 / 256.0;
-                self.buffers[a.buffer].set(a.position(0, row, row), value.into());
-            }
-        } else if self.workload.routine == "Amax" {
-            let x = self.view("x");
-            self.buffers[x.buffer].set(x.position(0, x.rows * 2 / 3, 0), 3.0.into());
+    /// Gives a triangle its diagonal, a search its one extreme element, and ROTM its matrix.
+    fn shape_the_data(&self, name: &str, data: &mut Data) {
+        let Workload { routine, operation, function, .. } = self.workload;
+        let operand = self.workload.operand(name);
+        let mut set = |row, column, x: f64| data.set(operand.position(0, row, column), x.into());
+        if operand.structure == Structure::Triangular {
+            (0..operand.rows).for_each(|row| set(row, row, 1.0 + (row % 5) as f64 / 256.0));
+        } else if operation == Operation::Search && name == "x" {
+            let extreme = match routine {
+                "Amax" | "Max" => 3.0,
+                "Min" if !function.precision.is_complex() => -3.0,
+                _ => 0.0,
+            };
+            set(self.extreme(), 0, extreme);
+        } else if name == "sparam" {
+            let [cos, sin] = ROTATION;
+            [-1.0, cos, -sin, sin, cos].into_iter().enumerate().for_each(|(row, x)| set(row, 0, x));
         }
     }
-}
-
-/// Elements whose parts are uniform between `-scale` and `scale`.
-fn noise(
-    precision: Precision,
-    inputs: Inputs,
-    length: usize,
-    scale: f64,
-    mut random: Rng,
-) -> HostBuffer {
-    let mut buffer = HostBuffer::zeros(precision, length);
-    let mut part = || inputs.round(scale * (2.0 * random.f64() - 1.0));
-    let drawn = length.min(PERIOD);
-    for position in 0..drawn {
-        buffer.set(position, Complex64::new(part(), part()));
-    }
-    let (period, rest) = buffer.bytes_mut().split_at_mut(drawn * precision.bytes());
-    for repeat in rest.chunks_mut(period.len()) {
-        repeat.copy_from_slice(&period[..repeat.len()]);
-    }
-    buffer
 }

@@ -151,15 +151,15 @@ impl Report {
 
     pub fn sum_up(&mut self) {
         let mut by_peer = BTreeMap::<_, Vec<_>>::new();
-        for Row { group, results, .. } in &self.workloads {
+        for Row { workload, group, results, .. } in &self.workloads {
             for Entry { library, outcome } in results {
                 if let Outcome::Timed { ratio: Some(ratio), .. } = outcome {
-                    by_peer.entry(*library).or_default().push((*group, *ratio));
+                    by_peer.entry(*library).or_default().push((*group, (&workload[..], *ratio)));
                 }
             }
         }
         for (peer, rows) in by_peer {
-            let summary = |group, rows: &[(_, f64)]| {
+            let summary = |group, rows: &[(_, (&str, f64))]| {
                 Summary::of(group, peer, &rows.iter().map(|row| row.1).collect::<Vec<_>>())
             };
             let all = summary("All", &rows);
@@ -173,9 +173,18 @@ impl Report {
     pub fn write_means(&self, out: &mut impl Write) -> io::Result<()> {
         for summaries in self.summaries.chunk_by(|x, y| x.peer == y.peer) {
             let heading = format!("Ratios to {}", summaries[0].peer);
-            writeln!(out, "\n{heading:22}  calls   mean  least  under {SLOW}")?;
-            for Summary { group, calls, mean, least, slow_calls, .. } in summaries {
-                writeln!(out, "{group:22}  {calls:5}  {mean:5.2}  {least:5.2}  {slow_calls:9}")?;
+            writeln!(out, "\n{heading:22}  calls   mean  under {SLOW}  least  slowest call")?;
+            for Summary { group, calls, mean, least, slowest, slow_calls, .. } in summaries {
+                let slow = 100.0 * *slow_calls as f64 / *calls as f64;
+                writeln!(
+                    out,
+                    "{group:22}  {calls:5}  {mean:5.2}  {slow:8.0}%  {least:5.2}  {slowest}"
+                )?;
+            }
+        }
+        if !self.summaries.is_empty() {
+            for row in self.workloads.iter().filter(|row| row.results[0].seconds().is_none()) {
+                writeln!(out, "Left out, because oxblast failed: {}", row.workload)?;
             }
         }
         for (peer, ratio) in self

@@ -86,8 +86,11 @@ fn case_of(workload: &Workload) -> Result<Case> {
             (Work::Gemv, [rows, 1, cols, 1], [a != is_row_major, false])
         }
         "Axpy" | "Scal" | "Copy" | "Swap" => (Work::Axpy, [n, 1, 1, 1], [false; 2]),
-        "Dot" | "Nrm2" | "Asum" | "Amax" => (Work::Dot, [1, 1, n, 1], [false; 2]),
-        other => bail!("{} gets its speed from GEMM, so tune that", other.to_uppercase()),
+        "Dot" | "Dotu" | "Nrm2" | "Asum" | "Amax" => (Work::Dot, [1, 1, n, 1], [false; 2]),
+        other if workload.level() == 3 => {
+            bail!("{} gets its speed from GEMM, so tune that", other.to_uppercase())
+        }
+        other => bail!("{} is not tuned by itself; GEMV, AXPY and DOT are", other.to_uppercase()),
     };
     Ok(Case::of_sample(subject(workload.function.precision, work), Sample { sizes, transposed }))
 }

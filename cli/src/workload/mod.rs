@@ -1,26 +1,32 @@
 //! One call with its sizes and options, as it is written on the command line.
 
+mod operand;
 mod request;
+mod routine;
 mod subject;
 pub mod sweep;
 
 use anyhow::{Context, Result, bail, ensure};
+use oxblast_verify::table::Kind;
 use oxblast_verify::{Function, Inputs, Precision, Target, function};
 
 pub use request::Request;
+pub use routine::{Operation, Storage, Structure, routines};
 pub use subject::Subject;
 
 pub const HELP: &str = "\
 A workload is ROUTINE:SIZES, then any options, each after a colon. A letter before the routine, as
 in dgemm, gives its precision: s, d, c, z or h.
 
-  Routine    gemm                            MxNxK    [default: 1024]
-  and sizes  symm, trmm, trsm                MxN      [default: 1024]
-             syrk                            NxK      [default: 1024]
-             gemv                            MxN      [default: 4096]
-             axpy, scal, copy, swap,         N        [default: 16777216]
-             dot, nrm2, asum, amax
-             One number stands for all sizes.
+  Routine    gemm                            MxNxK      [default: 1024]
+  and sizes  symm, hemm, trmm, trsm          MxN        [default: 1024]
+             syrk, herk, syr2k, her2k        NxK        [default: 1024]
+             gemv, ger, geru, gerc, omatcopy MxN        [default: 4096]
+             gbmv                            MxNxKLxKU  [default: 4096]
+             sbmv, hbmv, tbmv, tbsv          NxK        [default: 4096]
+             the rest of level 2             N          [default: 4096]
+             level 1, had                    N          [default: 16777216]
+             One number stands for all sizes, but a band then has 32 diagonals on a side.
 
   Options    n, t or c for each transpose    [default: n]
              row, right, upper, unit         [default: column-major, left, lower, non-unit]
@@ -41,10 +47,8 @@ const CPU_SUITE: &str = "sgemm:100 sgemm:1024 sgemm:1023:tn sgemm:2048x12x2048:t
     sgemm:64:batch=128 dgemm:768 sgemv:2048 sgemv:2048:t sdot:4194304 saxpy:4194304 ssyrk:768 \
     ssymm:768 strmm:768 strsm:768";
 
-const ROUTINES: [&str; 14] = [
-    "Gemm", "Gemv", "Symm", "Trmm", "Trsm", "Syrk", "Axpy", "Scal", "Copy", "Swap", "Dot", "Nrm2",
-    "Asum", "Amax",
-];
+/// The diagonals on each side of a band whose width is not given.
+const USUAL_BAND: usize = 32;
 
 /// The peers count elements in 32-bit integers.
 const MOST_ELEMENTS: usize = i32::MAX as usize;
@@ -59,13 +63,19 @@ pub enum Transpose {
 #[derive(Clone)]
 pub struct Workload {
     pub text: String,
-    /// One of `ROUTINES`, also where `function` is its batched or complex form.
+    /// One of `routines()`, also where `function` is its batched form.
     pub routine: &'static str,
+    pub operation: Operation,
+    /// Of the routine's one matrix that may not be general.
+    pub structure: Structure,
+    pub storage: Storage,
     pub function: Function,
     /// A size that the routine does not have is 1.
     pub m: usize,
     pub n: usize,
     pub k: usize,
+    /// GBMV's kl and ku.
+    pub band: [usize; 2],
     pub transposes: [Transpose; 2],
     pub is_row_major: bool,
     pub is_right: bool,
@@ -83,25 +93,30 @@ impl Workload {
     /// `details` are the sizes, if any, and then the options.
     fn new(subject: Subject, name: &str, details: &[String]) -> Result<Self> {
         let function = subject.function;
-        let routine = function.routine.name.replace("Dotu", "Dot");
-        let routine = ROUTINES.into_iter().find(|known| *known == routine).with_context(|| {
+        let known = routines().find(|(known, _)| *known == function.routine.name);
+        let (routine, operation) = known.with_context(|| {
             format!(
                 "only `oxblast check {name}` takes this routine, and without sizes. The workloads \
                  are {}, and forms of gemm such as gemm:64:batch=100 and sgemm:64:half",
-                ROUTINES.join(", ").to_lowercase()
+                routines().map(|(name, _)| name.to_lowercase()).collect::<Vec<_>>().join(", ")
             )
         })?;
+        let (structure, storage) = routine::form(routine);
         let mut details: Vec<_> = details.iter().map(String::as_str).collect();
         if details.first().is_none_or(|first| first.starts_with(char::is_alphabetic)) {
-            details.insert(0, default_size(routine));
+            details.insert(0, default_size(function));
         }
         let mut workload = Self {
             text: format!("{name}:{}", details.join(":")),
             routine,
+            operation,
+            structure,
+            storage,
             function,
             m: 1,
             n: 1,
             k: 1,
+            band: [1; 2],
             transposes: [Transpose::No; 2],
             is_row_major: false,
             is_right: false,
@@ -115,9 +130,8 @@ impl Workload {
         };
         workload.set_sizes(details[0])?;
         details[1..].iter().try_for_each(|option| workload.set_option(option))?;
-        for operand in ["a", "b", "c", "x"].into_iter().filter(|operand| workload.has(operand)) {
-            let (rows, columns) = workload.dimensions(operand);
-            let elements = rows.saturating_mul(columns).saturating_mul(workload.batch);
+        for operand in workload.operands() {
+            let elements = workload.operand(operand).stride().saturating_mul(workload.batch);
             ensure!(elements <= MOST_ELEMENTS, "{operand} would have 2^31 elements or more");
         }
         Ok(workload)
@@ -134,53 +148,75 @@ impl Workload {
         Ok(text.parse::<Request>()?.workloads(&[])?.remove(0))
     }
 
-    /// The rows and columns of an operand, before any transpose.
-    pub fn dimensions(&self, operand: &str) -> (usize, usize) {
-        let Self { m, n, k, .. } = *self;
-        let before = |which: usize, rows, columns| match self.transposes[which] {
-            Transpose::No => (rows, columns),
-            _ => (columns, rows),
-        };
-        match (self.routine, operand) {
-            ("Gemm", "a") => before(0, m, k),
-            ("Gemm", "b") => before(1, k, n),
-            ("Gemv", "x") => (before(0, m, n).1, 1),
-            ("Gemv", "y") => (before(0, m, n).0, 1),
-            ("Syrk", "a") => before(0, n, k),
-            ("Syrk", "c") => (n, n),
-            ("Symm" | "Trmm" | "Trsm", "a") => (self.order(), self.order()),
-            (_, "a" | "b" | "c") => (m, n),
-            (_, "x" | "y") => (n, 1),
-            _ => (1, 1),
-        }
-    }
-
-    /// The size of the square matrix in a routine with a side.
+    /// The size of the square matrix in a routine that has one.
     pub fn order(&self) -> usize {
-        if self.is_right { self.n } else { self.m }
+        if self.has("side") && !self.is_right { self.m } else { self.n }
     }
 
-    fn has(&self, parameter: &str) -> bool {
+    pub fn level(&self) -> u8 {
+        routine::level(self.function)
+    }
+
+    pub fn has(&self, parameter: &str) -> bool {
         self.function.parameter(parameter).is_some()
     }
 
+    /// Their names, in the order of the routine's parameters.
+    pub fn operands(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let parameters = self.function.routine.parameters.iter();
+        parameters.filter(|x| matches!(x.kind, Kind::Operand { .. })).map(|x| x.name)
+    }
+
+    /// The operand that is checked: the last one written.
+    pub fn output(&self) -> &'static str {
+        let mut parameters = self.function.routine.parameters.iter();
+        let last = parameters.rfind(|x| matches!(x.kind, Kind::Operand { written: true, .. }));
+        last.expect("every routine writes").name
+    }
+
+    pub fn size(&self, parameter: &str) -> usize {
+        match parameter {
+            "m" => self.m,
+            "n" => self.n,
+            "k" => self.k,
+            "kl" => self.band[0],
+            "ku" => self.band[1],
+            _ => self.batch,
+        }
+    }
+
     fn set_sizes(&mut self, text: &str) -> Result<()> {
-        let names: Vec<_> = ["m", "n", "k"].into_iter().filter(|name| self.has(name)).collect();
+        let names: Vec<_> =
+            ["m", "n", "k", "kl", "ku"].into_iter().filter(|x| self.has(x)).collect();
         let sizes: Vec<usize> = text.split('x').map(positive).collect::<Result<_>>()?;
         ensure!([1, names.len()].contains(&sizes.len()), "the sizes are {}", names.join(" x "));
         for (name, &size) in names.into_iter().zip(sizes.iter().cycle()) {
+            let is_width = self.storage == Storage::Band && name.starts_with('k');
+            let size = if is_width && sizes.len() == 1 { USUAL_BAND } else { size };
             match name {
                 "m" => self.m = size,
                 "n" => self.n = size,
-                _ => self.k = size,
+                "k" => self.k = size,
+                _ => self.band[usize::from(name == "ku")] = size,
             }
         }
         Ok(())
     }
 
+    /// The letters that each of its transposes may be. BLAS allows a rank-k update only the one
+    /// that goes with its symmetry.
+    fn transpose_letters(&self) -> Vec<&'static str> {
+        let letters = match self.structure {
+            Structure::Symmetric => "nt",
+            Structure::Hermitian => "nc",
+            _ => "ntc",
+        };
+        let parameters = self.function.routine.parameters.iter();
+        parameters.filter(|x| x.kind == Kind::Enum("Transpose")).map(|_| letters).collect()
+    }
+
     fn set_option(&mut self, option: &str) -> Result<()> {
-        let transposes =
-            usize::from(self.has("a_transpose")) + usize::from(self.has("b_transpose"));
+        let allowed = self.transpose_letters();
         let is_sgemm = self.routine == "Gemm" && self.function.precision == Precision::Single;
         match option.split_once('=').unwrap_or((option, "")) {
             ("row", "") if self.has("layout") => self.is_row_major = true,
@@ -199,13 +235,16 @@ impl Workload {
                 self.function = function("GemmStridedBatched", self.function.precision)
                     .context("there is no batch in this precision")?;
             }
-            (letters, "") if letters.len() == transposes => {
+            (letters, "") if letters.len() == allowed.len() && !letters.is_empty() => {
                 for (transpose, letter) in self.transposes.iter_mut().zip(letters.chars()) {
+                    ensure!(
+                        allowed[0].contains(letter),
+                        "`{letter}` is not a transpose of this routine"
+                    );
                     *transpose = match letter {
                         'n' => Transpose::No,
                         't' => Transpose::Yes,
-                        'c' if self.routine != "Syrk" => Transpose::Conjugate,
-                        _ => bail!("`{letter}` is not a transpose of this routine"),
+                        _ => Transpose::Conjugate,
                     };
                 }
             }
@@ -217,10 +256,10 @@ impl Workload {
     }
 }
 
-fn default_size(routine: &str) -> &'static str {
-    match routine {
-        "Gemm" | "Symm" | "Trmm" | "Trsm" | "Syrk" => "1024",
-        "Gemv" => "4096",
+fn default_size(function: Function) -> &'static str {
+    match routine::level(function) {
+        3 => "1024",
+        _ if function.parameter("layout").is_some() => "4096",
         _ => "16777216",
     }
 }
@@ -261,9 +300,9 @@ mod tests {
 
     #[test]
     fn refuses_what_it_cannot_run() {
-        let texts = "gem:8 sger:8 sgemm_ex:8 sgemm: sgemm:0 sgemm:8x8 sgemm:8:t \
-                     sgemm:8:upper strsm:8:beta sdot:8:row htrsm:8 csyrk:8:c sgemv:8:batch=2 dgemm:8:half \
-                     sgemm:99999999999 é";
+        let texts = "gem:8 srotg:8 sgemm_ex:8 sgemm: sgemm:0 sgemm:8x8 sgemm:8:t sgemm:8:upper \
+                     strsm:8:beta sdot:8:row htrsm:8 csyrk:8:c cherk:8:t sgemv:8:batch=2 \
+                     dgemm:8:half sgbmv:8x8 sspmv:99999999999 sgemm:99999999999 é";
         for text in texts.split(' ') {
             assert!(Workload::parse(text).is_err(), "{text}");
         }

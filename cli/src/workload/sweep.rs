@@ -1,9 +1,9 @@
 //! A seeded suite of shapes that nobody chose, in groups by the kind of work.
 
 use fastrand::Rng;
-use oxblast_verify::Target;
+use oxblast_verify::{Precision, Target, functions};
 
-use super::Workload;
+use super::{Storage, Workload, routines};
 
 /// A CPU gets sizes that are so many times smaller.
 const CPU_DIVISOR: f64 = 6.0;
@@ -17,22 +17,24 @@ pub fn workloads(seed: u64, target: &Target) -> Vec<Workload> {
 fn draw(seed: u64, divisor: f64) -> Vec<Workload> {
     let mut sweep = Sweep { random: Rng::with_seed(seed), divisor, workloads: Vec::new() };
     for (group, letters, count, largest) in [
-        ("SGEMM", "s", 48, 8192),
-        ("HGEMM", "h", 48, 8192),
-        ("DGEMM", "d", 32, 6144),
-        ("Complex GEMM", "cz", 12, 3072),
+        ("SGEMM", "s", 44, 8192),
+        ("DGEMM", "d", 28, 6144),
+        ("Complex GEMM", "cz", 10, 3072),
+        ("HGEMM", "h", 44, 8192),
     ] {
         sweep.repeat(group, letters, count, |x| x.product(largest));
+    }
+    if divisor == 1.0 {
+        sweep.repeat("HGEMM from 4096³", "h", 8, Sweep::large_product);
     }
     sweep.repeat("Model layers, half", "h", 24, Sweep::layer);
     sweep.repeat("Model layers, single", "s", 24, Sweep::layer);
     sweep.repeat("Batches", "shd", 8, Sweep::batch);
-    sweep.repeat("TRSM", "sdcz", 4, |x| x.with_a_square("trsm"));
-    sweep.repeat("Other level 3", "sdz", 3, |x| x.with_a_square("trmm"));
-    sweep.repeat("Other level 3", "sdz", 3, |x| x.with_a_square("symm"));
-    sweep.repeat("Other level 3", "sdz", 3, Sweep::rank_update);
-    sweep.repeat("GEMV", "sd", 8, Sweep::gemv);
-    sweep.repeat("Level 1", "sd", 8, Sweep::level_1);
+    sweep.repeat("TRSM", "sdcz", 4, |x| x.any_call("trsm"));
+    sweep.rest_of_level("Other level 3", 3, 5);
+    sweep.repeat("GEMV", "sd", 8, |x| x.any_call("gemv"));
+    sweep.rest_of_level("Other level 2", 2, 3);
+    sweep.rest_of_level("Level 1 and OMATCOPY", 1, 3);
     sweep.workloads
 }
 
@@ -57,10 +59,30 @@ impl Sweep {
         }
     }
 
+    /// Adds `count` calls of each routine that has no group of its own. They take its precisions in
+    /// turn, but for half, which no other BLAS has.
+    fn rest_of_level(&mut self, group: &'static str, level: u8, count: usize) {
+        for (name, _) in routines().filter(|x| !matches!(x.0, "Gemm" | "Trsm" | "Gemv")) {
+            let mut all: Vec<_> = functions()
+                .filter(|x| x.routine.name == name && super::routine::level(*x) == level)
+                .filter(|x| x.precision != Precision::Half)
+                .collect();
+            self.random.shuffle(&mut all);
+            let letters: String =
+                all.iter().cycle().take(count).map(|x| x.precision.letter()).collect();
+            self.repeat(group, &letters, 1, |x| x.any_call(&name.to_lowercase()));
+        }
+    }
+
     /// Real sizes are often round, so all three are a multiple of one step.
     fn product(&mut self, largest: usize) -> String {
         let step = self.pick(&[1, 8, 64]);
         let [m, n, k] = [(); 3].map(|()| self.size(32, largest).next_multiple_of(step));
+        format!("gemm:{m}x{n}x{k}:{}{}", self.transposes(2), self.options(&["row", "beta"]))
+    }
+
+    fn large_product(&mut self) -> String {
+        let [m, n, k] = [(); 3].map(|()| self.size(4096, 8192).next_multiple_of(64));
         format!("gemm:{m}x{n}x{k}:{}{}", self.transposes(2), self.options(&["row", "beta"]))
     }
 
@@ -79,39 +101,46 @@ impl Sweep {
         let [m, n, k] = self.pick(&[[side; 3], [side; 3], [keys, queries, head]]);
         let elements = (16e6 / self.divisor.powi(2)) as usize;
         let count = (elements / (m * n.max(k))).clamp(2, 100_000);
-        format!("gemm:{m}x{n}x{k}:{}:batch={count}", self.transposes(2))
+        let (transposes, options) = (self.transposes(2), self.options(&["row", "beta"]));
+        format!("gemm:{m}x{n}x{k}:{transposes}{options}:batch={count}")
     }
 
-    fn with_a_square(&mut self, routine: &str) -> String {
-        let (order, other) = (self.size(128, 6144), self.size(2, 4096));
-        let (m, n, side) = self.pick(&[(order, other, ""), (other, order, ":right")]);
-        let form = match routine {
-            "symm" => self.options(&["beta"]),
-            _ => format!(":{}", self.transposes(1)),
-        };
-        format!("{routine}:{m}x{n}{side}{form}{}", self.options(&["row", "upper"]))
+    /// With every option that the routine has drawn too.
+    fn any_call(&mut self, routine: &str) -> String {
+        let usual = Workload::parse(routine).expect("it is a workload");
+        let mut text = format!("{routine}:{}", self.sizes_of(&usual));
+        for letters in usual.transpose_letters() {
+            text.extend([':', self.pick(&letters.as_bytes()[..2]).into()]);
+        }
+        let options =
+            [("layout", "row"), ("triangle", "upper"), ("diagonal", "unit"), ("beta", "beta")];
+        let options: Vec<_> = options.iter().filter(|x| usual.has(x.0)).map(|x| x.1).collect();
+        text + &self.options(&options)
     }
 
-    fn rank_update(&mut self) -> String {
-        let (n, k) = (self.size(64, 6144), self.size(64, 8192));
-        format!("syrk:{n}x{k}:{}{}", self.transposes(1), self.options(&["row", "upper", "beta"]))
-    }
-
-    /// From square to very tall or wide.
-    fn gemv(&mut self) -> String {
-        let elements = self.size(512, 8192).pow(2);
-        let m = self.between(32, elements / 32);
-        format!(
-            "gemv:{m}x{}:{}{}",
-            elements / m,
-            self.transposes(1),
-            self.options(&["row", "beta"])
-        )
-    }
-
-    fn level_1(&mut self) -> String {
-        let routine = self.pick(&["axpy", "scal", "copy", "swap", "dot", "nrm2", "asum", "amax"]);
-        format!("{routine}:{}", self.size(1000, 32_000_000))
+    /// With the side, where that says which is the order of A.
+    fn sizes_of(&mut self, usual: &Workload) -> String {
+        match usual.level() {
+            3 if usual.has("side") => {
+                let (order, other) = (self.size(128, 6144), self.size(2, 4096));
+                let (m, n, side) = self.pick(&[(order, other, ""), (other, order, ":right")]);
+                format!("{m}x{n}{side}")
+            }
+            3 => format!("{}x{}", self.size(64, 6144), self.size(64, 8192)),
+            _ if usual.storage == Storage::Band => {
+                let (n, [kl, ku]) =
+                    (self.size(1000, 50_000), [(); 2].map(|()| self.between(1, 128)));
+                if usual.has("m") { format!("{n}x{n}x{kl}x{ku}") } else { format!("{n}x{kl}") }
+            }
+            // From square to very tall or wide.
+            _ if usual.has("m") => {
+                let elements = self.size(512, 8192).pow(2);
+                let m = self.between(32, elements / 32);
+                format!("{m}x{}", elements / m)
+            }
+            2 => self.size(256, 8192).to_string(),
+            _ => self.size(1000, 32_000_000).to_string(),
+        }
     }
 
     /// As `between`, where `most` is for a GPU.
@@ -154,6 +183,14 @@ mod tests {
                 let shared = other.iter().filter(|text| first.contains(text)).count();
                 assert!(other.len() == first.len() && shared < first.len() / 20, "{shared}");
             }
+        }
+    }
+
+    #[test]
+    fn a_sweep_has_every_routine() {
+        let drawn = draw(0, 1.0);
+        for (name, _) in routines() {
+            assert!(drawn.iter().any(|workload| workload.routine == name), "{name}");
         }
     }
 }

@@ -22,6 +22,21 @@ fn bench_checks_and_times_each_library() {
     assert!((ratios.product::<f64>().cbrt() / mean - 1.0).abs() < 1e-9, "{report}");
 }
 
+/// OpenBLAS's results are checked too, so it confirms how the operands are stored.
+#[test]
+fn bench_checks_every_kind_of_operation_and_storage() {
+    let workloads = "cgbmv:50x40x3x7:row:c:beta cgbmv:40x50x3x7 chbmv:40x3:row:upper chpmv:33:row \
+        chpmv:33 ctbsv:50x4:upper:c ctpmv:30:upper:t:unit cgerc:9x12:row cher:9 chpr2:9:upper \
+        cher2k:9x5:c:row:beta chemm:9x5:right ctrsm:9x5:right:c comatcopy:9x4:t:row cdotc:99 \
+        camin:99:offset=1 cnrm2:99 caxpy:300000 srotm:99:offset=2";
+    let mut bench = command(&format!("bench {workloads} --skip=clblast --seconds=0 --json"));
+    let report = json(bench.output().unwrap(), 0);
+    for workload in report["workloads"].as_array().unwrap() {
+        let results = workload["results"].as_array().unwrap();
+        assert!(results.iter().all(|result| result["rate"].is_f64()), "{workload}");
+    }
+}
+
 #[test]
 fn bench_reports_a_kernel_that_does_not_build() {
     let report = json(with_a_broken_compiler("bench sgemm:8 --skip clblast --seconds 0 --json"), 1);
@@ -42,7 +57,7 @@ fn bench_hands_its_parameters_to_clblast() {
 fn bench_refuses_what_it_cannot_do() {
     for (arguments, expected) in [
         ("bench gem:8", "the routines are rotg, "),
-        ("bench sger:8", "The workloads are gemm, "),
+        ("bench srotg:8", "The workloads are gemm, "),
         ("bench trsm:8 --precision h", "the precisions of trsm are s, d, c, z"),
         ("bench sgemm:8 --precision d", "--precision is for names without a letter"),
         ("bench sgemm:8 --sweep 1", "cannot be used with"),

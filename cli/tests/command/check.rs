@@ -39,7 +39,7 @@ fn check_refuses_what_it_cannot_do() {
     for (arguments, expected) in [
         ("check gem", "the routines are"),
         ("check htrsm", "the precisions of trsm are s, d, c, z"),
-        ("check ger:8", "The workloads are gemm, "),
+        ("check rotg:8", "The workloads are gemm, "),
         ("check sgemm --precision d", "--precision is for names without a letter"),
         ("check trsm --precision h", "none of these routines"),
         ("check --device no-such-device", "no device matches"),

@@ -38,7 +38,8 @@ fn tune_refuses_what_it_cannot_do() {
     for (arguments, expected) in [
         ("tune huge", "it is no class (small, medium, "),
         ("tune gem", "the routines are rotg, "),
-        ("tune ger", "The workloads are gemm, "),
+        ("tune rotg", "The workloads are gemm, "),
+        ("tune ger", "GER is not tuned by itself"),
         ("tune strsm:64", "TRSM gets its speed from GEMM"),
         ("tune sgemm:64 --precision d", "--precision is for names without a letter"),
         ("tune --seconds=-1", "negative"),

@@ -1,13 +1,13 @@
-//! The GPU kernels read operands by their strides alone, which keeps them few and fast. So a
-//! symmetric, Hermitian or triangular operand is first written out in scratch, a panel at a time.
+//! The fastest GPU kernels read operands by their strides alone. For them a symmetric, Hermitian or
+//! triangular operand is first written out in scratch, a panel at a time.
 
 use std::ops::Range;
 
 use super::{Problem, select};
 use crate::error::Result;
-use crate::plan::panels::{elements_that_fit, pieces};
-use crate::plan::{Plan, Source, source};
-use crate::view::{Matrix, Mirror};
+use crate::plan::panels::{LD_ALIGNMENT, elements_that_fit, pieces};
+use crate::plan::{Plan, Source, cost, source};
+use crate::view::{Matrix, Memory, Mirror};
 
 static EXPAND: Source = source!("gemm_expand": "gemm/expand.cl");
 
@@ -38,6 +38,19 @@ pub(super) fn in_dense_parts(plan: &mut Plan, problem: &Problem) -> Result<()> {
             },
         )
     })
+}
+
+/// The time of `in_dense_parts`, as if one panel held all of the operand.
+pub(super) fn estimated_ns(plan: &Plan, problem: &Problem) -> f64 {
+    let (order, element) = (problem.k(), problem.a.element);
+    let ld = order.next_multiple_of(LD_ALIGNMENT);
+    let panel = Matrix::column_major(Memory::Scratch, element, 0, [order; 2], ld);
+    let [a, b] = [problem.a, problem.b].map(|x| if x.is_dense() { x } else { panel });
+    let dense = Problem { a, b, has_implied_elements: false, ..*problem };
+    let traffic = 2.0 * (order as f64).powi(2) * element.bytes() as f64;
+    cost::streaming_ns(plan, traffic)
+        + plan.profile.costs().launch_ns
+        + select::estimated_ns(plan, &dense).unwrap_or(f64::INFINITY)
 }
 
 fn nonzero_k_range(x: &Matrix, rows: &Range<usize>) -> Range<usize> {

@@ -11,6 +11,7 @@ pub mod registers;
 mod select;
 mod selection;
 pub mod shares;
+mod structured;
 #[cfg(test)]
 mod tests;
 mod tile_shape;
@@ -25,6 +26,7 @@ pub use kernels::{GemmKernel, kernels};
 pub use problem::{PROBLEM, Problem, is_k_major, leading_dimension, major_extent};
 pub use select::{Candidate, alternatives, choose};
 pub use selection::{Selection, needs_trial};
+pub use structured::Structured;
 pub use tile_shape::TileShape;
 pub use tiles::SplitK;
 

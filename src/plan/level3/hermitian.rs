@@ -1,7 +1,7 @@
 //! HEMM: a GEMM, and a fix-up of the results that the imaginary zeros on A's diagonal have spoiled.
 
 use crate::error::Result;
-use crate::plan::gemm::{Product, gemm};
+use crate::plan::gemm::{Product, Structured, gemm};
 use crate::plan::panels::pieces;
 use crate::plan::{Plan, Scratch, Source, source};
 use crate::types::Scalar;
@@ -18,6 +18,10 @@ pub fn hemm(plan: &mut Plan, product: Product, is_write_only: bool) -> Result<()
     let Product { alpha, b, beta, c, .. } = product;
     if alpha == Scalar::ZERO {
         return gemm(plan, product);
+    }
+    let fix_ups = if beta == Scalar::ZERO { 1 } else { 2 };
+    if let Some(structured) = Structured::if_faster(plan, product, fix_ups) {
+        return structured.launch(plan);
     }
     if beta == Scalar::ZERO {
         return gemm(plan, product).map(|()| fix_up(plan, product, is_write_only, None, false));

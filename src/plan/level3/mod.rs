@@ -1,6 +1,7 @@
 //! What level 3 needs around GEMM.
 
 mod hermitian;
+mod join;
 mod rank_update;
 mod solve;
 
@@ -8,7 +9,7 @@ pub use hermitian::hemm;
 pub use rank_update::{RankUpdate, rank_2k, rank_k};
 pub use solve::solve;
 
-use super::gemm::{Product, gemm};
+use super::gemm::{Product, Structured, gemm};
 use super::panels::pieces;
 use super::{Plan, Source, extra, source};
 use crate::error::Result;
@@ -29,6 +30,14 @@ pub struct Triangular {
     pub b: Matrix,
 }
 
+/// C = alpha A B + beta C, for a symmetric A on the left.
+pub fn symm(plan: &mut Plan, product: Product) -> Result<()> {
+    match Structured::if_faster(plan, product, 0) {
+        Some(structured) => structured.launch(plan),
+        None => gemm(plan, product),
+    }
+}
+
 /// B = alpha A B. Panels of B are copied to scratch, so that one GEMM computes each result.
 pub fn multiply(plan: &mut Plan, Triangular { alpha, a, b }: Triangular) -> Result<()> {
     if alpha == Scalar::ZERO {
@@ -41,7 +50,10 @@ pub fn multiply(plan: &mut Plan, Triangular { alpha, a, b }: Triangular) -> Resu
         plan.with_panel([c.rows, c.cols], c, |plan, before| {
             extra::copy(plan, Scalar::ONE, c, before);
             let product = Product { alpha, a, b: before, beta: Scalar::ZERO, c };
-            gemm(plan, product).map(|()| fix_up(plan, product))
+            match Structured::if_faster(plan, product, 1) {
+                Some(structured) => structured.launch(plan),
+                None => gemm(plan, product).map(|()| fix_up(plan, product)),
+            }
         })
     })
 }
@@ -64,6 +76,45 @@ mod tests {
     use crate::profile::Profile;
     use crate::types::{Diagonal, Triangle};
     use crate::view::{ElementType, Memory, Mirror};
+
+    fn dense(buffer: usize, element: ElementType, [rows, cols]: [usize; 2]) -> Matrix {
+        Matrix::column_major(Memory::Caller(buffer), element, 0, [rows, cols], rows)
+    }
+
+    /// The kernels that `add` launches on a GPU, in single complex, less the repeats of split-K.
+    fn launched(add: impl FnOnce(&mut Plan) -> Result<()>) -> Vec<&'static str> {
+        let mut plan = Plan::new(Profile::test_gpu(), ElementType::C32);
+        add(&mut plan).unwrap();
+        let launches = plan.launches.iter().filter(|launch| !launch.is_preparatory);
+        launches.map(|launch| launch.kernel.source.name).collect()
+    }
+
+    #[test]
+    fn a_hermitian_matrix_is_written_out_only_for_many_columns() {
+        let kernels = |n| {
+            let [b, c] = [1, 2].map(|buffer| dense(buffer, ElementType::C32, [3000, n]));
+            let a = dense(0, ElementType::C32, [3000; 2]);
+            let a = a.triangle(Triangle::Lower, Mirror::Hermitian);
+            let product = Product { alpha: Scalar::ONE, a, b, beta: Scalar::ZERO, c };
+            launched(|plan| hemm(plan, product, false))
+        };
+        assert_eq!(kernels(20), ["gemm_structured"]);
+        assert_eq!(kernels(3000), ["gemm_expand", "gemm_tiled", "hemm_fix_up"]);
+    }
+
+    #[test]
+    fn factors_are_joined_unless_they_are_far_larger_than_c() {
+        let kernels = |n, k| {
+            let [a, b] = [0, 1].map(|buffer| dense(buffer, ElementType::C32, [n, k]));
+            let c = dense(2, ElementType::C32, [n; 2]).triangle(Triangle::Upper, Mirror::Hermitian);
+            let (alpha, beta) = (Scalar::ONE, Scalar::ONE);
+            launched(|plan| {
+                rank_2k(plan, RankUpdate { alpha, beta, c, is_write_only: false }, a, b)
+            })
+        };
+        assert_eq!(kernels(4000, 200), ["join_factors", "gemm_tiled"]);
+        assert_eq!(kernels(200, 10_000), ["gemm_tiled", "gemm_tiled"]);
+    }
 
     #[test]
     fn scratch_keeps_within_its_cap_at_ten_times_the_usual_size() {

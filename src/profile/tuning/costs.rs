@@ -58,6 +58,10 @@ costs! {
     last_resort_speed,
     /// The launch that adds up a split GEMV, in iterations of its main loop.
     gemv_reduce_iterations,
+    /// One compute unit's share of the bandwidth of a GPU's memory.
+    memory_bytes_per_ns,
+    /// The speed of `gemm_structured`, in percent of that of the fastest tile of `gemm_tiled`.
+    structured_speed,
     /// Packing one element on a CPU, in multiply-adds.
     pack_multiply_adds,
     /// What a GPU's compute unit is taken to do, when devices share a product.

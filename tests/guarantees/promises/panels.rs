@@ -8,10 +8,13 @@ use oxblast_verify::{Case, HostBuffer, Precision, Uploaded, Value, constant, fun
 
 /// Runs a scenario with the kernel caches on, since compiles would take most of its time.
 fn with_caches(scenario: impl FnOnce(&Client)) {
+    process_with_caches(scenario).run();
+}
+
+fn process_with_caches(scenario: impl FnOnce(&Client)) -> Process {
     Process::of(Driver::Real, || scenario(&Client::open()))
         .env("OXBLAST_DISK_CACHE", "1")
         .env("POCL_WORK_GROUP_SPECIALIZATION", "0")
-        .run();
 }
 
 /// Values from -1 to 1, of which one in `rarity` is not 0, so that every sum here is exact.
@@ -99,8 +102,8 @@ fn trmm_takes_the_columns_in_panels() {
 
 /// Adds A B^T + B A^T to `beta` times a row-major upper triangle of ones. With a zero beta, C is
 /// write-only.
-fn syr2k(precision: Precision, [n, k]: [usize; 2], beta: f32, copies: usize) {
-    with_caches(|client| {
+fn syr2k(precision: Precision, [n, k]: [usize; 2], beta: f32, launches: (&str, usize)) -> Process {
+    process_with_caches(|client| {
         let [a, b] = [0, 1].map(|seed| signs(n * k, if k == 1 { 1 } else { 16 }, seed));
         let Call(case) = Call::of("Syr2k", precision)
             .choice("layout", "Layout", "RowMajor")
@@ -125,26 +128,28 @@ fn syr2k(precision: Precision, [n, k]: [usize; 2], beta: f32, copies: usize) {
             (i, j) if i <= j => dot(i, j) + dot(j, i) + beta,
             _ => 1.0,
         };
-        assert_cut_and_right(client, &uploaded, ("copy_matrix", copies), expected);
-    });
+        assert_cut_and_right(client, &uploaded, launches, expected);
+    })
 }
 
-/// A and B are copied for each of two block rows, and again for each of three blocks.
+/// A and B are joined once for each of three blocks on the diagonal, and twice for the others.
 #[test]
 fn hsyr2k_takes_the_triangle_in_blocks() {
-    syr2k(Precision::Half, [16, 530_000], 2.0, 2 * (2 + 3));
+    syr2k(Precision::Half, [24, 466_100], 2.0, ("join_factors", 3 + 2 * 3)).run();
 }
 
-/// A and B are each copied twice for each of two ranges.
+/// A and B are joined for each of three ranges.
 #[test]
 fn hsyr2k_takes_k_in_ranges() {
-    syr2k(Precision::Half, [1, 8_400_000], 2.0, 4 * 2);
+    syr2k(Precision::Half, [1, 11_200_000], 2.0, ("join_factors", 3)).run();
 }
 
-/// Each of three blocks is copied out of scratch.
+/// Each of three blocks is copied out of scratch. A GPU would join such small factors.
 #[test]
 fn syr2k_takes_a_write_only_triangle_in_blocks() {
-    syr2k(Precision::Single, [3000, 1], 0.0, 3);
+    syr2k(Precision::Single, [3000, 1], 0.0, ("copy_matrix", 3))
+        .env("OXBLAST_KERNELS", "cpu")
+        .run();
 }
 
 /// Applies two square kernels to square images, without padding.

@@ -68,6 +68,8 @@ pub fn had(builder: &mut CaseBuilder) {
 pub fn omatcopy(builder: &mut CaseBuilder) {
     let [m, n] = builder.sizes(["m", "n"]);
     let alpha = builder.scalar("alpha");
+    // OpenBLAS reads A even if alpha is 0.
+    builder.is_standard = alpha.norm() != 0.0;
     let a = builder.input("a", Form::general(m, n), alpha);
     let a = builder.op("a_transpose", a);
     let output = builder.place("b", Form::general(a.nrows(), a.ncols()));

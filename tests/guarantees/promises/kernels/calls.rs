@@ -149,6 +149,16 @@ pub fn of_the_forced_tile(client: &Client) -> Vec<Candidate> {
             candidates.push((call, vec![format!("{function} in tiles of {shape:?}")]));
         }
     }
+    // Unless a kernel is forced, so small a structured A is read in place, and needs no fix-up.
+    let functions = cases::every_function(client).into_iter();
+    for function in functions.filter(|it| ["Symm", "Hemm", "Trmm"].contains(&it.routine.name)) {
+        let is_busy = |seed: &u64| !has_zero_alpha(&Case::new(function, Scale::Tiny, *seed));
+        let seed = (BIG..).step_by(8).find(is_busy).unwrap();
+        let call = TestCall::Seeded(function, Scale::Tiny, seed);
+        let mut covered = call.variants(client);
+        covered.retain(|variant| tile_of(variant).is_none());
+        candidates.push((call, covered));
+    }
     candidates
 }
 
