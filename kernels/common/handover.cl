@@ -8,11 +8,19 @@
 #define ATOMICS 1
 #define PTX 2
 
+// The first so many work-items take part. Only a warp-specialised kernel, in PTX, has others.
+#ifndef CONSUMERS
+#define CONSUMERS GROUP_SIZE
+#endif
+
 // They are zero when a launch starts, and again when it ends.
 #define COUNTERS global uint *counters
 
 #if HANDOVER == PTX
-INLINE void handover_barrier(void) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
+INLINE void handover_barrier(void) {
+  if (CONSUMERS == GROUP_SIZE) return barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  asm volatile("bar.sync 1, %0;" : : "n"(CONSUMERS) : "memory");
+}
 
 // atom.inc wraps round to zero by itself.
 INLINE bool arrive(global uint *counter, uint arrivals) {

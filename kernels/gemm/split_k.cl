@@ -11,8 +11,8 @@
 #define SPLIT_K SCRATCH(partials), COUNTERS
 
 // A work-item's accumulators, as vectors of four reals, and those of a whole tile.
-#define ITEM_VECTORS (TILE_M * TILE_N * PARTS / GROUP_SIZE / 4)
-#define TILE_VECTORS (ITEM_VECTORS * GROUP_SIZE)
+#define ITEM_VECTORS (TILE_M * TILE_N * PARTS / CONSUMERS / 4)
+#define TILE_VECTORS (ITEM_VECTORS * CONSUMERS)
 
 // The splits whose loads are all issued before the first is used, so that their latencies overlap.
 // Only NVIDIA's compiler is known to find the registers for that.
@@ -24,7 +24,7 @@
 
 INLINE void store_partials(const real *acc, global real4 *to) {
   UNROLL for (int v = 0; v < ITEM_VECTORS; v++, acc += 4) {
-    to[v * GROUP_SIZE] = (real4)(acc[0], acc[1], acc[2], acc[3]);
+    to[v * CONSUMERS] = (real4)(acc[0], acc[1], acc[2], acc[3]);
   }
 }
 
@@ -36,7 +36,7 @@ INLINE void add_partials(real *acc, global const real4 *from, uint count, uint s
     real4 loaded[SPLITS_IN_FLIGHT][ITEM_VECTORS];
     UNROLL for (int n = 0; n < SPLITS_IN_FLIGHT; n++, from += stride * TILE_VECTORS) {
       UNROLL for (int v = 0; v < ITEM_VECTORS; v++) {
-        loaded[n][v] = n == 0 || done + n < count ? from[v * GROUP_SIZE] : (real4)0;
+        loaded[n][v] = n == 0 || done + n < count ? from[v * CONSUMERS] : (real4)0;
       }
     }
     UNROLL for (int n = 0; n < SPLITS_IN_FLIGHT; n++) {

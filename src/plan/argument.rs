@@ -60,6 +60,13 @@ pub trait Pass {
     fn pass(&self, accumulator: ElementType, arguments: &mut Vec<Argument>);
 }
 
+/// One after the other.
+impl Pass for &[&dyn Pass] {
+    fn pass(&self, accumulator: ElementType, arguments: &mut Vec<Argument>) {
+        self.iter().for_each(|part| part.pass(accumulator, arguments));
+    }
+}
+
 /// As an `index`.
 impl Pass for usize {
     fn pass(&self, _: ElementType, arguments: &mut Vec<Argument>) {

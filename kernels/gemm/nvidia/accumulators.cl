@@ -4,12 +4,22 @@
 // lane's accumulators come in pairs that are contiguous in the column-major C.
 //
 // Needs: TILE_M, and the warp tile, WARP_M and WARP_N.
-// Supplies: `Accumulators`, FOR_EACH_ACCUMULATOR, WARP, LANE, and each accumulator's coordinates.
+// Supplies: `Accumulators`, FOR_EACH_ACCUMULATOR, and each accumulator's coordinates; WARP, LANE,
+// `warp_barrier` and `shuffle_from`.
 
 // A warp tile is made of subtiles of WARP_M rows by 8 columns. Each quad of lanes holds a column.
 #define SUBTILES (WARP_N / 8)
 #define WARP ((uint)ITEM / 32)
 #define LANE ((uint)ITEM % 32)
+
+// CUDA's __syncwarp.
+INLINE void warp_barrier(void) { asm volatile("bar.warp.sync -1;" : : : "memory"); }
+
+// The `x` of one lane.
+INLINE int shuffle_from(uint lane, int x) {
+  asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(x) : "r"(lane));
+  return x;
+}
 
 typedef struct {
   real at[PARTS][SUBTILES][WARP_M / 4];

@@ -1,9 +1,15 @@
 // Fills stages with cp.async, which copies from global to local memory past the registers.
 //
-// Needs: tile_loader.cl, and STRADDLES_SECTORS: whether lines start inside a 32-byte sector.
-// Supplies: `copy_tile` for one operand, `copy_stage` for both, `cp_async_commit_group` and
-// CP_ASYNC_WAIT_GROUP.
+// Needs: tile_loader.cl, with vectors of 4 bytes or more; STRADDLES_SECTORS, whether lines start
+// inside a 32-byte sector; and REALIGNS, with which realign.cl takes this file's place.
+// Supplies: `copy_tile` for one operand, and a stage loader:
+//   StageLoader, start_loader  Its state, and what sets that up for a tile.
+//   copy_stage                 Starts to fill a stage with the next k-tile, or with zeros if there
+//                              is none.
+//   skip_stage                 Counts as a `copy_stage`, for a stage that will not be multiplied.
+//   WAIT_FOR_STAGES_BUT        Waits for this work-item's share of all but the latest stages.
 
+#if !REALIGNS
 #define VECTOR_BYTES (VECTOR_WIDTH * STAGED_BYTES)
 
 // Only a 16-byte copy can bypass L1. It should not where L1 would join the halves of a sector.
@@ -13,7 +19,6 @@
 #define CP_ASYNC "cp.async.ca.shared.global"
 #endif
 
-#if VECTOR_BYTES >= 4
 // A copy reads only the valid elements, and zero-fills the rest of its vector.
 INLINE void copy_tile(uint stage, TileIterator it) {
   UNROLL for (int i = 0; i < ITERATIONS(it.layout.rows); i++) {
@@ -25,32 +30,27 @@ INLINE void copy_tile(uint stage, TileIterator it) {
                  : "memory");
   }
 }
-#else
-// cp.async moves at least 4 bytes, so single 16-bit elements go through registers after all.
-INLINE void copy_tile(uint stage, TileIterator it) {
-  ushort loaded[ITERATIONS(LARGER(TILE_M, TILE_N))];
-  UNROLL for (int i = 0; i < ITERATIONS(it.layout.rows); i++) {
-    loaded[i] =
-        valid_elements(it, iteration_delta(it, i)) > 0 ? *source_of(it, iteration_delta(it, i)) : 0;
-  }
-  UNROLL for (int i = 0; i < ITERATIONS(it.layout.rows); i++) {
-    const uint address = staged_address(stage, it.layout, it.own, iteration_delta(it, i));
-    asm volatile("st.shared.b16 [%0], %1;" : : "r"(address), "h"(loaded[i]));
-  }
+
+typedef struct {
+  TileIterator a, b;
+} StageLoader;
+
+INLINE void start_loader(StageLoader *loader, Product p, Tile tile, Range k_range) {
+  loader->a = tile_iterator(a_layout(), p.a, tile.row, k_range);
+  loader->b = tile_iterator(b_layout(), p.b, tile.col, k_range);
 }
-#endif
 
-INLINE void cp_async_commit_group(void) { asm volatile("cp.async.commit_group;" : : : "memory"); }
+// Each stage is one commit group.
+INLINE void skip_stage(void) { asm volatile("cp.async.commit_group;" : : : "memory"); }
 
-// Waits until at most `pending` of this work-item's latest commit groups are in flight.
-#define CP_ASYNC_WAIT_GROUP(pending) \
+INLINE void copy_stage(uint stage, StageLoader *loader) {
+  copy_tile(stage, loader->a);
+  copy_tile(stage, loader->b);
+  asm volatile("cp.async.commit_group;" : : : "memory");
+  advance(&loader->a);
+  advance(&loader->b);
+}
+
+#define WAIT_FOR_STAGES_BUT(pending) \
   asm volatile("cp.async.wait_group %0;" : : "n"(pending) : "memory")
-
-// Starts to fill `stage`, as one commit group, with the next k-tile or with zeros if there is none.
-INLINE void copy_stage(uint stage, TileIterator *a, TileIterator *b) {
-  copy_tile(stage, *a);
-  copy_tile(stage, *b);
-  cp_async_commit_group();
-  advance(a);
-  advance(b);
-}
+#endif

@@ -6,8 +6,8 @@
 //             has the stages to itself, and must leave no copy in flight.
 // Supplies: the kernel ENTRY.
 
-// After the stages there is room for an mbarrier each.
-#define LOCAL_BYTES LARGER(STAGES * (STAGE_BYTES + 16), STAGING_BYTES)
+// Each warp's staging tile reuses the stages.
+#define LOCAL_BYTES LARGER(STAGES * STAGE_BYTES, GROUP_SIZE / 32 * STAGING_BYTES)
 
 KERNEL ENTRY(const index tasks, PRODUCT, TILING, SPLIT_K) {
 #ifdef SKIP_FIRST_BUILD
@@ -25,7 +25,11 @@ KERNEL ENTRY(const index tasks, PRODUCT, TILING, SPLIT_K) {
     Accumulators acc;
     clear_accumulators(&acc);
     mainloop(&acc, stages, p, task.tile, k_range_of_task(p, task));
-    if (REDUCE_SPLITS(acc.at, p, task)) store_accumulators(&acc, stages, p, task.tile);
+    if (REDUCE_SPLITS(acc.at, p, task)) {
+      barrier(CLK_LOCAL_MEM_FENCE);
+      store_warp_tile(&acc, stages + WARP * STAGING_BYTES / sizeof(uint4), p,
+                      task.tile.row + warp_row(), task.tile.col + warp_col());
+    }
     // The next task overwrites the stages.
     barrier(CLK_LOCAL_MEM_FENCE);
   }

@@ -1,8 +1,8 @@
-// The multistage main loop for mma.sync, which takes its operands from registers. cp.async fills
-// the stages ahead. A k-tile is made of k-blocks, one instruction deep, whose fragments are
+// The multistage main loop for mma.sync, which takes its operands from registers. The stages are
+// filled ahead. A k-tile is made of k-blocks, one instruction deep, whose fragments are
 // double-buffered: each is loaded while the one before is multiplied.
 //
-// Needs: cp_async.cl, and a warp-level MMA, which defines:
+// Needs: a stage loader, and a warp-level MMA, which defines:
 //   ENTRY, MMA_K    The kernel's name, and the k of a k-block.
 //   Fragments       A lane's share of both operands for one k-block.
 //   load_fragments  Loads them from a stage.
@@ -12,29 +12,32 @@
 #define K_BLOCKS (TILE_K / MMA_K)
 
 INLINE void mainloop(Accumulators *acc, local void *stages, Product p, Tile tile, Range k_range) {
-  TileIterator a = tile_iterator(a_layout(), p.a, tile.row, k_range);
-  TileIterator b = tile_iterator(b_layout(), p.b, tile.col, k_range);
+  StageLoader loader;
+  start_loader(&loader, p, tile, k_range);
   const uint first_stage = shared_address(stages);
-  DO_NOT_UNROLL for (int s = 0; s < STAGES; s++) copy_stage(first_stage + s * STAGE_BYTES, &a, &b);
-  CP_ASYNC_WAIT_GROUP(STAGES - 1);
+  const int k = k_range.end - k_range.first;
+  DO_NOT_UNROLL for (int s = 0; s < STAGES; s++) {
+    s * TILE_K < k ? copy_stage(first_stage + s * STAGE_BYTES, &loader) : skip_stage();
+  }
+  WAIT_FOR_STAGES_BUT(STAGES - 1);
   barrier(CLK_LOCAL_MEM_FENCE);
 
   uint read_stage = first_stage;
   Fragments fragments[2];
   load_fragments(&fragments[0], read_stage, 0, p);
-  DO_NOT_UNROLL for (int k_left = k_range.end - k_range.first; k_left > 0; k_left -= TILE_K) {
+  DO_NOT_UNROLL for (int k_left = k; k_left > 0; k_left -= TILE_K) {
     UNROLL for (int k_block = 1; k_block < K_BLOCKS; k_block++) {
       load_fragments(&fragments[k_block % 2], read_stage, k_block * MMA_K, p);
       warp_mma(acc, &fragments[(k_block - 1) % 2]);
     }
     // The last k-block is held back, to hide the latency of the next stage's first fragments.
-    CP_ASYNC_WAIT_GROUP(STAGES - 2);
+    WAIT_FOR_STAGES_BUT(STAGES - 2);
     barrier(CLK_LOCAL_MEM_FENCE);
     const uint write_stage = read_stage;
     read_stage = next_stage(read_stage, first_stage);
     load_fragments(&fragments[0], read_stage, 0, p);
-    copy_stage(write_stage, &a, &b);
+    copy_stage(write_stage, &loader);
     warp_mma(acc, &fragments[1]);
   }
-  CP_ASYNC_WAIT_GROUP(0);
+  WAIT_FOR_STAGES_BUT(0);
 }

@@ -4,6 +4,7 @@
 // This file is the layout of a stage, which holds one k-tile, TILE_K of k, of both operands. An
 // operand keeps the major order that it has in global memory, since the tensor cores read both. It
 // is made of lines of TILE_K contiguous elements: rows if it is k-major, or else pieces of columns.
+// Columns that are shorter than that are whole lines.
 //
 // Needs: TILE_M, TILE_N, TILE_K, STAGES, A_IS_K_MAJOR and B_IS_K_MAJOR.
 // Supplies: `Layout`, `Coord`, `staged_address`, `next_stage`, STAGE_BYTES and MMA_TYPES.
@@ -49,10 +50,14 @@ INLINE Coord coord(uint row, uint k) {
   return at;
 }
 
-// In bytes, and before the swizzle. In either major order, TILE_K lines form a square box.
+INLINE uint line_bytes(Layout layout) {
+  return layout.is_k_major ? LINE_BYTES : SMALLER(layout.rows * STAGED_BYTES, LINE_BYTES);
+}
+
+// In bytes, and before the swizzle. In either major order, TILE_K lines form a box.
 INLINE uint offset_of(Layout layout, Coord at) {
   if (layout.is_k_major) return at.row * LINE_BYTES + at.k * STAGED_BYTES;
-  return (at.row / TILE_K * TILE_K + at.k) * LINE_BYTES + at.row % TILE_K * STAGED_BYTES;
+  return (at.row / TILE_K * TILE_K + at.k) * line_bytes(layout) + at.row % TILE_K * STAGED_BYTES;
 }
 
 // Counts through an operand's k-tile in the order of global memory, so that loads coalesce.
@@ -63,16 +68,17 @@ INLINE Coord coord_at(Layout layout, uint position) {
 
 // The XOR swizzle permutes each line's 16-byte vectors, so that a warp's fragment loads have no
 // bank conflicts. For 16-bit elements it is the swizzle that wgmma expects.
-INLINE uint swizzle(uint offset) {
+INLINE uint swizzled_offset_of(Layout layout, Coord at) {
+  const uint offset = offset_of(layout, at);
   if (IS_DOUBLE) return offset ^ (offset >> 1 & 64) ^ (offset >> 3 & 32);
-  return offset ^ (offset >> 3 & (LINE_BYTES - 16));
+  return offset ^ (offset >> 3 & (line_bytes(layout) - 16));
 }
 
 // The address of `own + delta`: this work-item's coordinate plus a constant, with no bit in common.
 // In this form most of `delta` becomes an immediate offset, and few addresses need a register.
 INLINE uint staged_address(uint stage, Layout layout, Coord own, Coord delta) {
-  const uint shift = swizzle(offset_of(layout, delta));
-  const uint own_address = stage + swizzle(offset_of(layout, own));
+  const uint shift = swizzled_offset_of(layout, delta);
+  const uint own_address = stage + swizzled_offset_of(layout, own);
   return (own_address ^ shift % 128) + shift / 128 * 128 + layout.offset_in_stage;
 }
 

@@ -1,9 +1,14 @@
 // A predicated tile iterator, which walks an operand along k in global memory. The work-group
 // covers a k-tile in several iterations, in each of which a work-item moves one vector.
 //
-// Needs: stage_layout.cl, and VECTOR_WIDTH, the contiguous elements in a vector.
-// Supplies: `TileIterator`, ITERATIONS, `iteration_delta`, `source_of`, `valid_elements` and
-// `advance`.
+// Needs: stage_layout.cl; VECTOR_WIDTH, the contiguous elements in a vector; and LOADERS, the
+// number of work-items that take part, if not all do.
+// Supplies: `TileIterator`, ITERATIONS, `iteration_delta`, `source_of`, `advance`, and the
+// functions that tell what is in bounds.
+
+#ifndef LOADERS
+#define LOADERS GROUP_SIZE
+#endif
 
 typedef struct {
   Layout layout;
@@ -14,7 +19,7 @@ typedef struct {
 } TileIterator;
 
 INLINE TileIterator tile_iterator(Layout layout, Matrix x, index row, Range k_range) {
-  const Coord own = coord_at(layout, ITEM * VECTOR_WIDTH);
+  const Coord own = coord_at(layout, (uint)ITEM % LOADERS * VECTOR_WIDTH);
   const TileIterator it = {layout,
                            own,
                            strided_address(x, row + own.row, k_range.first + own.k),
@@ -24,11 +29,11 @@ INLINE TileIterator tile_iterator(Layout layout, Matrix x, index row, Range k_ra
   return it;
 }
 
-#define ITERATIONS(rows) ((rows) * TILE_K / (GROUP_SIZE * VECTOR_WIDTH))
+#define ITERATIONS(rows) ((rows) * TILE_K / (LOADERS * VECTOR_WIDTH))
 
 // How far an iteration's vector is from the first iteration's. It is a constant.
 INLINE Coord iteration_delta(TileIterator it, int iteration) {
-  return coord_at(it.layout, iteration * GROUP_SIZE * VECTOR_WIDTH);
+  return coord_at(it.layout, iteration * LOADERS * VECTOR_WIDTH);
 }
 
 // In plain C, the compiler would hoist each iteration's product into two registers of its own.
@@ -41,11 +46,19 @@ INLINE global const element *source_of(TileIterator it, Coord delta) {
   return (global const element *)line + (it.layout.is_k_major ? delta.k : delta.row);
 }
 
-// How many elements of an iteration's vector are in bounds.
+// Whether an iteration's line is in bounds, and if so, how many elements of its vector are.
+INLINE bool is_valid_line(TileIterator it, Coord delta) {
+  if (it.layout.is_k_major) return (int)delta.row < it.rows_left - (int)it.own.row;
+  return (int)delta.k < it.k_left - (int)it.own.k;
+}
+
+INLINE int valid_in_line(TileIterator it, Coord delta) {
+  if (it.layout.is_k_major) return clamp(it.k_left - (int)it.own.k, 0, VECTOR_WIDTH);
+  return clamp(it.rows_left - (int)it.own.row - (int)delta.row, 0, VECTOR_WIDTH);
+}
+
 INLINE int valid_elements(TileIterator it, Coord delta) {
-  const int rows = it.rows_left - (int)it.own.row, k = it.k_left - (int)it.own.k;
-  if (it.layout.is_k_major) return (int)delta.row < rows ? clamp(k, 0, VECTOR_WIDTH) : 0;
-  return (int)delta.k < k ? clamp(rows - (int)delta.row, 0, VECTOR_WIDTH) : 0;
+  return is_valid_line(it, delta) ? valid_in_line(it, delta) : 0;
 }
 
 INLINE void advance(TileIterator *it) {

@@ -1,114 +1,122 @@
-// The main loop for large 16-bit products on Hopper: TMA fills the stages, and wgmma multiplies
-// them. There is no warp specialization: work-item 0 is the producer as well as a consumer.
+// The persistent, warp-specialised kernel for 16-bit products on Hopper. Its last warpgroup is the
+// producer, which loads the stages. Each of the others is a consumer, which multiplies 64 of the
+// tile's columns with wgmma and stores them. The producer runs ahead into the next tile, and TMA
+// stores the previous one, so the tensor cores pause only for the epilogue's arithmetic.
 //
-// Needs: cp_async.cl and wgmma.cl. The `data` of an operand that TMA loads must point to its tensor
-// map from tensor_maps.cl, whose SIDE is TILE_K, in place of its elements.
-// Supplies: a main loop, as entry.cl describes it.
+// Needs: ../split_k.cl, job_queue.cl, tma_pipeline.cl and tma_store.cl. A batch must be strided,
+// and no stride negative.
+// Supplies: the kernel `nvidia_tma_half`, whose `maps` has room for three for each work-group.
 
-#define ENTRY nvidia_tma_half
+// A, B and C.
+#define MAPS 3
 
-// Where lines start inside a sector, TMA keeps up with A alone, and cp.async loads B.
-#define TMA_LOADS_B (!STRADDLES_SECTORS)
+// wgmma and TMA derive the swizzle from the address, so stages and boxes start where its pattern
+// does.
+typedef struct {
+  uint4 stages[STAGES * STAGE_BYTES / sizeof(uint4)];
+  uint4 boxes[CONSUMERS / 32][STORE_BOXES * BOX_BYTES / sizeof(uint4)];
+  TensorMap drafts[MAPS];
+  uchar mbarriers[MBARRIERS_BYTES];
+} LocalMemory;
 
-INLINE uint stage_of(uint first_stage, uint k_tile) {
-  return first_stage + k_tile % STAGES * STAGE_BYTES;
-}
-
-// A stage's "full" mbarrier flips its phase once all the expected transaction bytes have arrived.
-INLINE uint mbarrier_of(uint first_stage, uint k_tile) {
-  return first_stage + STAGES * STAGE_BYTES + k_tile % STAGES * sizeof(ulong);
-}
-
-INLINE void init_tma(uint first_stage, Product p) {
-  UNROLL for (int s = 0; s < STAGES; s++) {
-    const uint mbarrier = mbarrier_of(first_stage, s);
-    asm volatile("mbarrier.init.shared.b64 [%0], 1;" : : "r"(mbarrier) : "memory");
-  }
-  // TMA may have cached tensor maps that an earlier call had at the same addresses. The acquire
-  // fences invalidate them asynchronously, and the empty bulk group waits for that.
-  asm volatile("fence.proxy.async.shared::cta;"
-               "fence.proxy.tensormap::generic.acquire.gpu [%0], 128;"
-               "fence.proxy.tensormap::generic.acquire.gpu [%1], 128;"
-               "cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;"
-               :
-               : "l"(p.a.data), "l"(TMA_LOADS_B ? p.b.data : p.a.data)
-               : "memory");
-}
-
-// Loads an operand's k-tile, box by box. `shared::cta` needs PTX 8.6. That is on purpose: older
-// assemblers get a tensor map's stride wrong.
-INLINE void tma_load_tile(uint stage, uint mbarrier, Layout layout, Matrix x, int row, int k) {
-  UNROLL for (int box_row = 0; box_row < layout.rows; box_row += TILE_K) {
-    const int2 origin = layout.is_k_major ? (int2)(k, row + box_row) : (int2)(row + box_row, k);
-    asm volatile("cp.async.bulk.tensor.2d.shared::cta.global.mbarrier::complete_tx::bytes "
-                 "[%0], [%1, {%2, %3}], [%4];"
-                 :
-                 : "r"(stage + layout.offset_in_stage + box_row * LINE_BYTES), "l"(x.data),
-                   "r"(origin.x), "r"(origin.y), "r"(mbarrier)
-                 : "memory");
-  }
-}
-
-INLINE void tma_load_stage(uint first_stage, uint k_tile, Product p, Tile tile, Range k_range) {
-  const uint stage = stage_of(first_stage, k_tile), mbarrier = mbarrier_of(first_stage, k_tile);
-  const int k = k_range.first + k_tile * TILE_K;
-  asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;"
-               :
-               : "r"(mbarrier), "n"(TMA_LOADS_B ? STAGE_BYTES : A_BYTES)
-               : "memory");
-  tma_load_tile(stage, mbarrier, a_layout(), p.a, tile.row, k);
-  if (TMA_LOADS_B) tma_load_tile(stage, mbarrier, b_layout(), p.b, tile.col, k);
-}
-
-INLINE void mbarrier_wait(uint first_stage, uint k_tile) {
-  asm volatile("{ .reg .pred full; again: mbarrier.try_wait.parity.shared.b64 full, [%0], %1; "
-               "@!full bra again; }"
-               :
-               : "r"(mbarrier_of(first_stage, k_tile)), "r"(k_tile / STAGES % 2)
-               : "memory");
-}
-
-// WAIT_FOR_B_AND_SYNC is a barrier, before which all but `pending` of the copies of B complete.
-#if TMA_LOADS_B
-INLINE void copy_b(uint stage, TileIterator *b) {}
-#define WAIT_FOR_B_AND_SYNC(pending) barrier(CLK_LOCAL_MEM_FENCE)
+// Three warpgroups start with 168 registers each, and the producer gives some to the consumers.
+#if GROUP_SIZE == 384 && TILE_M > 128 && !defined(NO_REGS)
+#define LIMIT_REGISTERS SM_90A_DIRECTIVE(".maxnreg 168")
+#define SET_REGISTERS(change) asm volatile(SM_90A "setmaxnreg." change ";")
 #else
-INLINE void copy_b(uint stage, TileIterator *b) {
-  copy_tile(stage, *b);
-  cp_async_commit_group();
-  advance(b);
-}
-#define WAIT_FOR_B_AND_SYNC(pending) CP_ASYNC_WAIT_GROUP(pending); async_proxy_barrier()
+#define LIMIT_REGISTERS
+#define SET_REGISTERS(change)
 #endif
 
-INLINE void mainloop(Accumulators *acc, local void *stages, Product p, Tile tile, Range k_range) {
-  const uint first_stage = shared_address(stages);
-  const int k_tiles = DIVIDE_UP((int)(k_range.end - k_range.first), TILE_K);
-  if (ITEM == 0) {
-    init_tma(first_stage, p);
-    DO_NOT_UNROLL for (int k_tile = 0; k_tile < min(k_tiles, STAGES - 1); k_tile++) {
-      tma_load_stage(first_stage, k_tile, p, tile, k_range);
-    }
-  }
-  TileIterator b = tile_iterator(b_layout(), p.b, tile.col, k_range);
-  UNROLL for (int k_tile = 0; k_tile < STAGES - 1; k_tile++) {
-    copy_b(stage_of(first_stage, k_tile), &b);
-  }
-  WAIT_FOR_B_AND_SYNC(STAGES - 2);
+#if CLUSTER_SIZE > 1
+#define FORM_CLUSTERS SM_90A_DIRECTIVE(".reqnctapercluster 2, 1, 1")
 
-  fence_accumulators(acc);
-  DO_NOT_UNROLL for (int k_tile = 0; k_tile < k_tiles; k_tile++) {
-    mbarrier_wait(first_stage, k_tile);
-    wgmma_stage(acc, stage_of(first_stage, k_tile));
-    // Once all warps are done with the previous stage, it is free for the k-tile furthest ahead.
-    WGMMA_WAIT_GROUP(1);
-    WAIT_FOR_B_AND_SYNC(STAGES - 3);
-    const int ahead = k_tile + STAGES - 1;
-    if (ITEM == 0 && ahead < k_tiles) tma_load_stage(first_stage, ahead, p, tile, k_range);
-    warp_barrier();
-    copy_b(stage_of(first_stage, ahead), &b);
+INLINE void cluster_barrier(void) {
+  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" : : : "memory");
+}
+#else
+#define FORM_CLUSTERS
+
+INLINE void cluster_barrier(void) { asm volatile("barrier.sync 0;" : : : "memory"); }
+#endif
+
+// Four warps share the work.
+INLINE void set_up(global TensorMap *maps, local TensorMap *drafts, Pipeline pipeline, Product p,
+                   long4 batch) {
+  if (WARP == 0) {
+    const uint lines = box_lines(a_layout(), CLUSTER_SIZE);
+    publish_tensor_map(maps, drafts, p.a, batch.s0, sizeof(element), lines);
+  } else if (WARP == 1) {
+    const uint lines = box_lines(b_layout(), 1);
+    publish_tensor_map(maps + 1, drafts + 1, p.b, batch.s1, sizeof(element), lines);
+  } else if (WARP == 2) {
+    publish_tensor_map(maps + 2, drafts + 2, p.c, batch.s2, sizeof(output), WARP_N);
+  } else if (ITEM == 96) {
+    init_mbarriers(pipeline);
   }
-  WGMMA_WAIT_GROUP(0);
-  fence_accumulators(acc);
-  if (!TMA_LOADS_B) CP_ASYNC_WAIT_GROUP(0);
+}
+
+INLINE void store_tile(Accumulators *acc, uint boxes, global const TensorMap *map, Product p,
+                       int3 origin, bool is_boxed) {
+  // Or else the compiler would keep every address that the stores need in a register of its own.
+  asm volatile("" : "+r"(boxes), "+l"(p.c.col_stride));
+  WAIT_FOR_BOXES_BUT(0);
+  warp_barrier();
+  if (!is_boxed) {
+    store_warp_tile(acc, (local void *)(size_t)boxes, p, origin.x, origin.y);
+  } else if (reads_c(p.epilogue)) {
+    store_boxes(acc, boxes, map, p, origin, true);
+  } else {
+    store_boxes(acc, boxes, map, p, origin, false);
+  }
+}
+
+KERNEL nvidia_tma_half(const index tasks, PRODUCT, TILING, SPLIT_K, SCRATCH(maps)) {
+  SKIP_FIRST_BUILD;
+  LIMIT_REGISTERS;
+  FORM_CLUSTERS;
+  local LocalMemory memory __attribute__((aligned(1024)));
+  DECLARE_HANDOVER;
+  if (get_group_id(0) >= tasks) return;
+  // The batch is not listed, and now the compiler knows.
+  const long4 strides = (long4)(batch.s012, 0);
+#define MEMBER(number) \
+  product_of(MATRIX_OF(a), MATRIX_OF(b), OUTPUT_MATRIX_OF(c), alpha, beta, strides, members, number)
+
+  global TensorMap *maps = SCRATCH_OF(TensorMap, maps) + get_group_id(0) * MAPS;
+  Pipeline pipeline = {shared_address(memory.stages), shared_address(memory.mbarriers), 0, 0};
+  const uint warpgroup = uniform_warpgroup();
+  if (warpgroup == CONSUMERS / 128) {
+    SET_REGISTERS("dec.sync.aligned.u32 56");
+    for (JobQueue queue = job_queue(tasks); queue.taken < queue.count;) {
+      const Job job = next_job(&queue, tiling_of(tiling_view), MEMBER(0));
+      if (queue.taken == 1) cluster_barrier();
+      if (TMA_LOADS_B && ITEM >= CONSUMERS + 32) break;
+      const int2 coordinates = (int2)(strides.s0 ? job.member : 0, strides.s1 ? job.member : 0);
+      produce_tile(&pipeline, maps, coordinates, MEMBER(job.member), job);
+    }
+  } else {
+    set_up(maps, memory.drafts, pipeline, MEMBER(0), strides);
+    cluster_barrier();
+    SET_REGISTERS("inc.sync.aligned.u32 224");
+    for (JobQueue queue = job_queue(tasks); queue.taken < queue.count;) {
+      const Job job = next_job(&queue, tiling_of(tiling_view), MEMBER(0));
+      if (job.split == UNWANTED) continue;
+      Product p = MEMBER(job.member);
+      p.c.row_stride = 1;
+      const int3 origin = (int3)(job.row, job.col + (int)warp_col(), strides.s2 ? job.member : 0);
+      const bool is_boxed = can_store_boxes(p.c, strides.s2, origin.x, origin.y);
+      if (is_boxed && reads_c(p.epilogue) && LANE == 0) prefetch_old_boxes(maps + 2, origin);
+
+      Accumulators acc;
+      clear_accumulators(&acc);
+      consume_tile(&acc, &pipeline, warpgroup, job);
+      if (job.split == WHOLE || REDUCE_SPLITS(acc.at, p, task_of(job))) {
+        store_tile(&acc, shared_address(memory.boxes[WARP]), maps + 2, p, origin, is_boxed);
+      }
+    }
+    WAIT_FOR_BOXES_BUT(0);
+  }
+  // Neither may end while the other can still arrive at its mbarriers.
+  if (CLUSTER_SIZE > 1) cluster_barrier();
 }

@@ -4,7 +4,7 @@
 use super::Problem;
 use crate::error::{Error, Result};
 use crate::plan::handover::Counters;
-use crate::plan::{Files, Kernel, Plan, Scratch, files};
+use crate::plan::{Files, Kernel, Pass, Plan, Scratch, files};
 
 /// Tells a work-group its tile and its range of k, and adds up splits. It comes after `PROBLEM`.
 pub const TILE_SCHEDULER: Files =
@@ -40,9 +40,21 @@ enum Phase {
 pub fn launch(
     plan: &mut Plan,
     problem: &Problem,
+    kernel: Kernel,
+    tile: [usize; 3],
+    split_k: SplitK,
+) -> Result<()> {
+    launch_with(plan, problem, kernel, tile, split_k, &[])
+}
+
+/// As `launch`, for a kernel that takes `further` arguments after those.
+pub fn launch_with(
+    plan: &mut Plan,
+    problem: &Problem,
     mut kernel: Kernel,
     [tile_m, tile_n, _]: [usize; 3],
     SplitK { tiles, splits, k, fan_in }: SplitK,
+    further: &[&dyn Pass],
 ) -> Result<()> {
     let [down, across] = problem.tile_grid([tile_m, tile_n]);
     let whole = (down * across).saturating_mul(problem.count) - tiles;
@@ -57,7 +69,7 @@ pub fn launch(
     let add = |plan: &mut Plan, kernel: Kernel, tasks, phase: Phase, partials: Option<Scratch>| {
         let tiling = [down, across, whole, tiles, splits, k, fan_in, phase as usize];
         let counters = partials.and(kernel.handover).map(|_| Counters);
-        plan.launch(kernel, tasks, &[problem, &tiling, &partials, &counters]);
+        plan.launch(kernel, tasks, &[problem, &tiling, &partials, &counters, &further]);
     };
     if tiles == 0 {
         add(plan, kernel, tasks, Phase::Everything, None);
