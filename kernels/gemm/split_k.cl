@@ -6,7 +6,7 @@
 // `fan_in` of them at each node. Without one, it is a task of a second launch.
 //
 // Needs: common/handover.cl, tile_scheduler.cl, TILE_M and TILE_N.
-// Supplies: the kernel parameters SPLIT_K, and REDUCE_SPLITS with its DECLARE_HANDOVER.
+// Supplies: the kernel parameters SPLIT_K, and REDUCE_SPLITS.
 
 #define SPLIT_K SCRATCH(partials), COUNTERS
 
@@ -63,9 +63,6 @@ INLINE bool reduce_splits(real *acc, Task task, uint splits, uint fan_in, global
   }
   return is_last;
 }
-
-#define DECLARE_HANDOVER local uint handover_answer
-#define HANDOVER_ANSWER &handover_answer
 #else
 INLINE bool reduce_splits(real *acc, Task task, uint splits, uint fan_in, global real4 *partials,
                           COUNTERS, local uint *answer) {
@@ -77,15 +74,13 @@ INLINE bool reduce_splits(real *acc, Task task, uint splits, uint fan_in, global
   add_partials(acc, partials, splits, 1);
   return true;
 }
-
-#define DECLARE_HANDOVER
-#define HANDOVER_ANSWER 0
 #endif
 
 // Whether `acc`, which is any array of a work-item's accumulators, now holds the sums over all of
-// k. Otherwise another work-group stores the tile. The kernel begins with DECLARE_HANDOVER.
-#define REDUCE_SPLITS(acc, p, task)                                                        \
-  reduce_splits((real *)(acc), task, splits_of(tiling_of(tiling_view), p.c, task),         \
-                tiling_of(tiling_view).fan_in,                                             \
-                SCRATCH_OF(real4, partials) + task.first_slot * TILE_VECTORS + ITEM,       \
-                counters + task.first_slot, HANDOVER_ANSWER)
+// k. Otherwise another work-group stores the tile. A hand-over overwrites the word of local memory
+// at `spare`, whose next use must follow a barrier.
+#define REDUCE_SPLITS(acc, p, task, spare)                                           \
+  reduce_splits((real *)(acc), task, splits_of(tiling_of(tiling_view), p.c, task),   \
+                tiling_of(tiling_view).fan_in,                                       \
+                SCRATCH_OF(real4, partials) + task.first_slot * TILE_VECTORS + ITEM, \
+                counters + task.first_slot, (local uint *)(spare))

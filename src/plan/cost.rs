@@ -61,6 +61,7 @@ pub const ESTIMATES: &[Parameter] = &[
 /// The device's costs that the time of a product depends on.
 pub const FITTED_COSTS: &[&str] = &[
     "launch_ns",
+    "scratch_ns",
     "split_k_ns",
     "partial_bytes_per_ns",
     "reduce_bytes_per_ns",
@@ -177,13 +178,9 @@ impl TileCost {
         Self { overhead: self.overhead + plan.profile.costs().scalar_store_overhead, ..self }
     }
 
-    /// For a kernel that follows a small launch, which fills so much scratch.
-    pub fn with_setup_launch(self, plan: &Plan, scratch_bytes: usize) -> Self {
-        Self {
-            start_ns: self.start_ns + plan.profile.costs().setup_launch_ns,
-            scratch_bytes,
-            ..self
-        }
+    /// For a kernel that always needs so much scratch.
+    pub fn with_scratch(self, scratch_bytes: usize) -> Self {
+        Self { scratch_bytes, ..self }
     }
 
     /// Without split-K.
@@ -194,12 +191,15 @@ impl TileCost {
     fn estimate_split(self, plan: &Plan, problem: &Problem, split_k: SplitK) -> Estimate {
         let (costs, (all, busy)) = (plan.profile.costs(), self.count_tiles(problem));
         let (mut host_ns, mut device_ns) = (costs.launch_ns, self.start_ns);
+        if split_k.tiles > 0 || self.scratch_bytes > 0 {
+            host_ns += costs.scratch_ns;
+        }
         let compute_ns = if split_k.tiles == 0 {
             self.ns(plan, 0, busy, problem.k())
         } else {
             let (whole, splits) = (all - split_k.tiles, split_k.tiles.min(busy) * split_k.splits);
             let second_launch_ns = if plan.handover().is_some() { 0.0 } else { costs.launch_ns };
-            host_ns += second_launch_ns + costs.split_k_ns;
+            host_ns += second_launch_ns;
             device_ns += second_launch_ns + self.reduction_ns(plan, split_k);
             self.ns(plan, 0, whole, problem.k()) + self.ns(plan, whole, splits, split_k.k)
         };

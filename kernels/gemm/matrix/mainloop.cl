@@ -64,7 +64,6 @@ INLINE void mainloop(Results results[MMAS_N][MMAS_M], local uint *stages, Produc
 
 ATTRIBUTES KERNEL ENTRY(const index tasks, PRODUCT, TILING, SPLIT_K) {
   local uint stages[2 * STAGE_SIZE + EXCHANGE_SIZE] __attribute__((aligned(64)));
-  DECLARE_HANDOVER;
   FOR_EACH_TASK(number) {
     const Task task = task_at(tiling_of(tiling_view), number);
     Product p = PRODUCT_OF(task.tile.member);
@@ -82,7 +81,7 @@ ATTRIBUTES KERNEL ENTRY(const index tasks, PRODUCT, TILING, SPLIT_K) {
         acc[j][i] = results[j / MMA_RESULTS][i][j % MMA_RESULTS];
       }
     }
-    if (REDUCE_SPLITS(acc, p, task)) store_accumulators(acc, p, task.tile);
+    if (REDUCE_SPLITS(acc, p, task, stages)) store_accumulators(acc, p, task.tile);
     // The next task overwrites the stages.
     barrier(CLK_LOCAL_MEM_FENCE);
   }

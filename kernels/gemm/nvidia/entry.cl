@@ -15,7 +15,6 @@ KERNEL ENTRY(const index tasks, PRODUCT, TILING, SPLIT_K) {
 #endif
   // wgmma derives the swizzle from the address, so the stages start where its pattern does.
   local uint4 stages[LOCAL_BYTES / sizeof(uint4)] __attribute__((aligned(1024)));
-  DECLARE_HANDOVER;
   FOR_EACH_TASK(number) {
     const Task task = task_at(tiling_of(tiling_view), number);
     Product p = PRODUCT_OF(task.tile.member);
@@ -25,7 +24,7 @@ KERNEL ENTRY(const index tasks, PRODUCT, TILING, SPLIT_K) {
     Accumulators acc;
     clear_accumulators(&acc);
     mainloop(&acc, stages, p, task.tile, k_range_of_task(p, task));
-    if (REDUCE_SPLITS(acc.at, p, task)) {
+    if (REDUCE_SPLITS(acc.at, p, task, stages)) {
       barrier(CLK_LOCAL_MEM_FENCE);
       store_warp_tile(&acc, stages + WARP * STAGING_BYTES / sizeof(uint4), p,
                       task.tile.row + warp_row(), task.tile.col + warp_col());

@@ -17,6 +17,7 @@ typedef struct {
   uint4 boxes[CONSUMERS / 32][STORE_BOXES * BOX_BYTES / sizeof(uint4)];
   TensorMap drafts[MAPS];
   uchar mbarriers[MBARRIERS_BYTES];
+  uint spare;
 } LocalMemory;
 
 // Three warpgroups start with 168 registers each, and the producer gives some to the consumers.
@@ -76,7 +77,6 @@ KERNEL nvidia_tma_half(const index tasks, PRODUCT, TILING, SPLIT_K, SCRATCH(maps
   LIMIT_REGISTERS;
   FORM_CLUSTERS;
   local LocalMemory memory __attribute__((aligned(1024)));
-  DECLARE_HANDOVER;
   if (get_group_id(0) >= tasks) return;
   // The batch is not listed, and now the compiler knows.
   const long4 strides = (long4)(batch.s012, 0);
@@ -111,7 +111,7 @@ KERNEL nvidia_tma_half(const index tasks, PRODUCT, TILING, SPLIT_K, SCRATCH(maps
       Accumulators acc;
       clear_accumulators(&acc);
       consume_tile(&acc, &pipeline, warpgroup, job);
-      if (job.split == WHOLE || REDUCE_SPLITS(acc.at, p, task_of(job))) {
+      if (job.split == WHOLE || REDUCE_SPLITS(acc.at, p, task_of(job), &memory.spare)) {
         store_tile(&acc, shared_address(memory.boxes[WARP]), maps + 2, p, origin, is_boxed);
       }
     }

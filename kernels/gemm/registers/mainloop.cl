@@ -18,7 +18,11 @@ INLINE void multiply_fragments(value acc[ITEM_N][ITEM_M], Iterator *a_iterator,
 }
 
 ATTRIBUTES KERNEL ENTRY(const index tasks, PRODUCT, TILING, SPLIT_K) {
-  DECLARE_HANDOVER;
+#ifdef HANDOVER
+  local uint spare[1];
+#else
+  local uint *const spare = 0;
+#endif
   FOR_EACH_TASK(number) {
     const Task task = task_at(tiling_of(tiling_view), number);
     const Tile tile = task.tile;
@@ -52,6 +56,6 @@ ATTRIBUTES KERNEL ENTRY(const index tasks, PRODUCT, TILING, SPLIT_K) {
     UNROLL for (int j = 0; j < ITEM_N; j++) {
       UNROLL for (int i = 0; i < ITEM_M; i++) finished[j][i] = acc[j][i];
     }
-    if (REDUCE_SPLITS(finished, p, task)) store_accumulators(finished, p, tile);
+    if (REDUCE_SPLITS(finished, p, task, spare)) store_accumulators(finished, p, tile);
   }
 }

@@ -109,7 +109,7 @@ INLINE void store_sub_tile(Accumulators acc, Product p, int row, index col) {
 KERNEL gemm_structured(const index tasks, PRODUCT, TILING, SPLIT_K) {
   local real2 a_pairs[TILE_K * STAGE_LD(TILE_M) * PARTS / 2];
   local real2 b_pairs[TILE_K * STAGE_LD(B_ROWS) * PARTS / 2];
-  DECLARE_HANDOVER;
+  local uint spare;
   FOR_EACH_TASK(number) {
     const Task task = task_at(tiling_of(tiling_view), number);
     const Product p = PRODUCT_OF(0);
@@ -125,7 +125,7 @@ KERNEL gemm_structured(const index tasks, PRODUCT, TILING, SPLIT_K) {
       multiply_part(acc, a, p.b, task.tile, intersect(task.k_range, stored), part,
                     (local value *)a_pairs, (local value *)b_pairs);
     }
-    if (REDUCE_SPLITS(acc, p, task)) {
+    if (REDUCE_SPLITS(acc, p, task, &spare)) {
       multiply_diagonal(acc, p.a, p.b, task.tile.row + ITEM_ROW, task.tile.col + ITEM_COL);
       store_sub_tile(acc, p, task.tile.row + ITEM_ROW, task.tile.col + ITEM_COL);
     }

@@ -82,7 +82,6 @@ INLINE void mainloop(value acc[ITEM_N][ITEM_M], local value *stages, Product p, 
 KERNEL ENTRY(const index tasks, PRODUCT, TILING, SPLIT_K) {
   // The epilogue reuses the stages as its staging tile.
   local real_vector stages[LARGER(STAGES * STAGE_SIZE, STAGING_SIZE) / VECTOR_WIDTH];
-  DECLARE_HANDOVER;
   FOR_EACH_TASK(number) {
     const Task task = task_at(tiling_of(tiling_view), number);
     const Tile tile = task.tile;
@@ -94,7 +93,7 @@ KERNEL ENTRY(const index tasks, PRODUCT, TILING, SPLIT_K) {
       UNROLL for (int i = 0; i < ITEM_M; i++) acc[j][i] = ZERO;
     }
     mainloop(acc, (local value *)stages, p, tile, k_range_of_task(p, task));
-    const bool is_final = REDUCE_SPLITS(acc, p, task);
+    const bool is_final = REDUCE_SPLITS(acc, p, task, stages);
     store_accumulators(acc, (local value *)stages, p, tile, is_final);
     // The next task overwrites the stages.
     barrier(CLK_LOCAL_MEM_FENCE);

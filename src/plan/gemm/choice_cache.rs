@@ -12,7 +12,7 @@ use crate::view::{Matrix, Memory};
 const ENTRIES: usize = 256;
 
 /// All that a choice depends on, for one profile.
-type Key = [usize; 13];
+type Key = [usize; 17];
 
 #[derive(Default)]
 pub struct ChoiceCache {
@@ -43,7 +43,7 @@ impl ChoiceCache {
 }
 
 fn key_of(plan: &Plan, problem: &Problem) -> Key {
-    let Problem { a, b, c, count, offset_bits: [a_bits, b_bits], .. } = problem;
+    let Problem { a, b, c, count, strides, offset_bits: [a_bits, b_bits], .. } = problem;
     let bits = |flags: &[bool]| flags.iter().fold(0, |bits, &flag| bits << 1 | usize::from(flag));
     // No kernel minds an alignment beyond 64 elements.
     let operand = |x: &Matrix, offset_bits: usize| {
@@ -69,7 +69,11 @@ fn key_of(plan: &Plan, problem: &Problem) -> Key {
         c.col_stride,
         operand(a, *a_bits),
         operand(b, *b_bits),
-        operand(c, problem.strides[2].unsigned_abs()),
+        operand(c, 0),
+        strides[0].cast_unsigned(),
+        strides[1].cast_unsigned(),
+        strides[2].cast_unsigned(),
+        c.kl,
         bits(&flags),
         (a.element as usize) << 16 | (c.element as usize) << 8 | plan.sgemm as usize,
         plan.scratch_left(),

@@ -35,10 +35,7 @@ fn var(name: &str) -> Option<usize> {
 impl Structured {
     /// `None` unless it beats a GEMM on the written-out A, which so many fix-up launches join.
     pub fn if_faster(plan: &mut Plan, product: Product, fix_ups: usize) -> Option<Self> {
-        let profile = &plan.profile;
-        let is_other_forced =
-            profile.forced_gemm_kernel.is_some() || profile.forced_gemm_variant.is_some();
-        if product.alpha == Scalar::ZERO || is_other_forced || !fits(plan, &product) {
+        if product.alpha == Scalar::ZERO || plan.profile.forces_gemm() || !fits(plan, &product) {
             return None;
         }
         let usual = Problem::new(plan, product, &Batch::strided(1, [0; 3]));
@@ -47,8 +44,9 @@ impl Structured {
         let tile = tile(plan, &product);
         let whole =
             TileCost::of(&estimates(plan, &usual, tile)?, &problem).estimate(plan, &problem);
-        let (split_k, estimate) =
-            whole.best_split_k(plan, &problem, whole.ns).unwrap_or((SplitK::NONE, whole));
+        let splits = whole.splits(plan, &problem, whole.device_ns).into_iter();
+        let (split_k, estimate) = (splits.map(|x| (x, whole.with_split_k(plan, &problem, x))))
+            .fold((SplitK::NONE, whole), |best, x| if x.1.ns < best.1.ns { x } else { best });
         // The first test spares small products the search for a dense kernel.
         let spare_ns = estimate.ns - fix_ups as f64 * plan.profile.costs().launch_ns;
         let is_faster = spare_ns < plan.profile.costs().launch_ns

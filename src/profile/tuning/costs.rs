@@ -32,8 +32,8 @@ macro_rules! costs {
 costs! {
     /// One launch.
     launch_ns,
-    /// A small launch that a kernel needs before it, less what overlaps with the kernel's own.
-    setup_launch_ns,
+    /// What scratch, which needs an event, adds to the host's time.
+    scratch_ns,
     /// One level of the split-K reduction, without its loads.
     split_k_ns,
     /// How fast one compute unit among all writes partial accumulators and reads them back.
@@ -58,8 +58,6 @@ costs! {
     last_resort_speed,
     /// The launch that adds up a split GEMV, in iterations of its main loop.
     gemv_reduce_iterations,
-    /// One compute unit's share of the bandwidth of a GPU's memory.
-    memory_bytes_per_ns,
     /// The speed of `gemm_structured`, in percent of that of the fastest tile of `gemm_tiled`.
     structured_speed,
     /// Packing one element on a CPU, in multiply-adds.
