@@ -17,13 +17,6 @@ INLINE void subtract_solved_terms(System system, int top, int rows, local value 
   global element *unknown = strided_address(system.b, top + ITEM, 0);
   const bool has_row = ITEM < min(rows, PANEL);
   const value residual = has_row ? load(unknown) : ZERO;
-#if PREFETCH
-  if (top < 2 * GROUP_SIZE && TEAM_TOP + GROUP_SIZE <= top && TEAM_LANE < rows && rows >= PANEL) {
-    const bool c = has_contiguous_columns(system.a);
-    for (int k = 0; k < PANEL; k += PANEL - 1)
-      asm volatile("prefetch.global.L2 [%0];" :: "l"(address(system.a, top + (c ? k : TEAM_LANE), GROUP_SIZE + TEAM_TOP + (c ? TEAM_LANE : k))));
-  }
-#endif
   stage_square(stage, &square, system.a);
   barrier(CLK_LOCAL_MEM_FENCE);
 

@@ -5,9 +5,7 @@
 // Supplies: `TopRows`, `fetch_top_rows`, `stage_top_rows` and `store_unknowns`.
 
 // The first work-items are the solvers, so these jobs go to the last.
-#ifndef MOVERS
 #define MOVERS DIVIDE_UP(GROUP_SIZE, 2)
-#endif
 #define MOVER (GROUP_SIZE - 1 - ITEM)
 #define A_PER_MOVER DIVIDE_UP(PANEL * PANEL, MOVERS)
 #define B_PER_MOVER DIVIDE_UP(PANEL * COLS, MOVERS)

@@ -114,8 +114,9 @@ impl DeviceState {
             }
         };
         let build = || {
-            let prepare =
-                |program| BuiltProgram::new(program, kernel, &self.device, self.is_only_device);
+            let features = &self.profile.device.features;
+            let to_ask = (!features.understates_group_limit).then_some(&self.device);
+            let prepare = |program| BuiltProgram::new(program, kernel, to_ask, self.is_only_device);
             self.builder.build(&self.context, &self.device, kernel, prepare).map(Arc::new)
         };
         cell.get_or_try_init(build).cloned()

@@ -17,15 +17,16 @@ pub struct BuiltProgram {
 }
 
 impl BuiltProgram {
+    /// Only a launch finds too large a work-group, unless there is a device `to_ask`.
     pub(super) fn new(
         program: Program,
         variant: &Kernel,
-        device: &Device,
+        to_ask: Option<&Device>,
         reuses_kernels: bool,
     ) -> Result<Self> {
         let name = variant.source.name;
         let kernel = program.kernel(name)?;
-        let limit = kernel.max_group_size(device)?;
+        let limit = to_ask.map_or(Ok(usize::MAX), |device| kernel.max_group_size(device))?;
         if limit < variant.group_size {
             return Err(Error::GroupTooLarge { kernel: name, needed: variant.group_size, limit });
         }

@@ -2,8 +2,11 @@
 //! fits the profile's numbers to those times, and then judges the planner on further products.
 
 mod measure;
+mod pattern_search;
 mod regression;
 mod shapes;
+#[cfg(test)]
+mod tests;
 
 use std::time::{Duration, Instant};
 
@@ -77,8 +80,8 @@ pub fn fit(device: &Device, request: &Request, progress: &mut dyn FnMut(f64)) ->
     };
 
     let fitted = survey(&bench, FITTED_SHARE)?;
-    let (rules, costs) = regression::fit(&bench.profile, &request.precisions, &fitted);
-    bench.profile.tuning = bench.profile.tuning.with_file(&rules, &costs);
+    let numbers = regression::fit(&bench.profile, &request.precisions, &fitted);
+    bench.profile.tuning = bench.profile.tuning.with_file(&numbers.rules, &numbers.costs);
     let others = survey(&bench, 1.0 - FITTED_SHARE)?;
     let verdict = |(&precision, (fitted, others)): (_, (&Vec<_>, &Vec<_>))| Verdict {
         subject: Subject { work: Work::Gemm, precision },
@@ -86,7 +89,7 @@ pub fn fit(device: &Device, request: &Request, progress: &mut dyn FnMut(f64)) ->
         after: Regret::of(others),
     };
     let verdicts = request.precisions.iter().zip(fitted.iter().zip(&others)).map(verdict).collect();
-    Ok(Fit { numbers: Edit { rules, costs }, verdicts })
+    Ok(Fit { numbers, verdicts })
 }
 
 impl Fit {

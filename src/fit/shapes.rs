@@ -3,7 +3,6 @@
 use fastrand::Rng;
 
 use crate::plan::gemm::{Batch, Product};
-
 use crate::types::Scalar;
 use crate::view::{ElementType, Matrix, Memory};
 
@@ -36,7 +35,7 @@ impl Shape {
     fn any(random: &mut Rng) -> Self {
         // Real sizes are often round.
         let step = [1, 8, 64][random.usize(..3)];
-        let kind = random.usize(..10);
+        let kind = random.usize(..11);
         let mut size = |least, most| log_uniform(random, least, most).next_multiple_of(step);
         let (sizes, count) = match kind {
             0..6 => ([size(32, 8192), size(32, 8192), size(32, 8192)], 1),
@@ -46,6 +45,7 @@ impl Shape {
                 let short = log_uniform(random, 2, 128);
                 (if kind == 7 { [long, short, k] } else { [short, long, k] }, 1)
             }
+            9 => ([size(16, 256), size(16, 256), size(8192, 131_072)], 1),
             _ => {
                 let side = log_uniform(random, 4, 160);
                 ([side; 3], (1 << 22) / (side * side))

@@ -5,26 +5,32 @@
 //! A kernel that computes C in tiles takes, in nanoseconds,
 //!
 //! ```text
-//! time = (ceil(tiles / compute units) + tail) * (round_up(k, tile_k) + overhead) * step
-//! step = tile_m * tile_n * (4 if complex) / (speed * alignN / 100)
-//! tail = (lone / 100 - 1) * (resident - last_wave) / (resident - 1)
+//! time    = max(launch_ns, start_ns + max(compute, memory))
+//! memory  = bytes of A, B and C / (memory_bytes_per_ns * compute units)
+//! compute = (ceil(tiles / compute units) + tail) * (round_up(k, tile_k) + overhead) * step
+//! step    = tile_m * tile_n * (4 if complex) / speed
+//! tail    = (lone / 100 - 1) * (resident - last_wave) / (resident - 1)
 //! ```
 //!
-//! where `last_wave`, from 1 to `resident`, is the number of work-groups in a compute unit's last
-//! wave. The tail is the latency that too low an occupancy leaves unhidden.
+//! where `max` is a soft one, and `last_wave`, from 1 to `resident`, is the number of work-groups
+//! in a compute unit's last wave. The tail is the latency that too low an occupancy leaves
+//! unhidden. The percentages `alignN`, `a_k_major` and `b_k_major` scale the speed where they apply.
 //!
 //! Three cases adjust this. If the tasks make between one and two waves, the time is halfway to
 //! that of two full waves, since the second may be unbalanced. If C is a triangle, only the tiles
-//! that meet it count. And a kernel may add `setup_launch_ns`, or for unaligned operands add
-//! `scalar_store_overhead` to `overhead` and scale the tail by `scalar_load_latency`.
+//! that meet it count. And for unaligned operands a kernel may add `scalar_store_overhead` to
+//! `overhead`, and scale the tail by `scalar_load_latency`.
 //!
-//! With split-K the whole tiles and the splits are each timed like that, and the reduction adds
+//! With split-K the whole tiles and the splits are each timed like that, and `scratch_ns` adds to
+//! `launch_ns`. The reduction takes a second launch if the device has no hand-over, and
 //!
 //! ```text
-//! split_k_ns + bytes of partial accumulators / (partial_bytes_per_ns * compute units)
+//! bytes of all partial accumulators / (partial_bytes_per_ns * compute units)
+//!   + for each level of its tree, split_k_ns + bytes that a node adds / reduce_bytes_per_ns
 //! ```
 //!
-//! The direct kernel takes `k * max(direct_step_ns, reals in C / (direct_speed * compute units))`.
+//! The direct kernel takes `direct_start_ns`, and for each k the longer of `direct_step_ns` and the
+//! time of a compute unit's elements of C.
 
 use super::Plan;
 use super::gemm::{Problem, SplitK, is_k_major, leading_dimension};
@@ -160,7 +166,7 @@ impl TileCost {
             tile,
             resident,
             step_ns: multiply_adds as f64 / (speed as f64 * share),
-            lone: (lone as f64 / 100.0).max(1.0),
+            lone: lone as f64 / 100.0,
             overhead: overhead as f64,
             start_ns: start_ns as f64,
             scratch_bytes: 0,
@@ -170,7 +176,7 @@ impl TileCost {
     /// For A and B that pass through the registers one element at a time.
     pub fn with_scalar_loads(self, plan: &Plan) -> Self {
         let latency = plan.profile.costs().scalar_load_latency / 100.0;
-        Self { lone: 1.0 + (self.lone - 1.0) * latency, ..self }
+        Self { lone: self.lone.max(1.0 + (self.lone - 1.0) * latency), ..self }
     }
 
     /// For a C that is stored through local memory. It is seldom aligned where A and B are not.

@@ -26,10 +26,6 @@ const GROUPS_PER_UNIT: usize = 2;
 /// About this many tasks of an update, one after the other, take as long as solving a block.
 const UPDATES_PER_UNIT: usize = 4;
 
-pub fn knob(name: &str) -> Option<usize> {
-    std::env::var(name).ok()?.parse().ok().filter(|&x| x > 0)
-}
-
 /// What a work-group takes at a time.
 #[derive(Clone, Copy)]
 struct Shape {
@@ -51,8 +47,7 @@ impl Shape {
         let is_one_wave =
             |cols: &usize| right_hand_sides <= cols * GROUPS_PER_UNIT * device.compute_units;
         let cols = [1, 4].into_iter().find(is_one_wave).unwrap_or(widest);
-        let (panel, cols) = (knob("PANEL").unwrap_or(panel), knob("COLS").unwrap_or(cols));
-        Self { rows: knob("ROWS").unwrap_or(plan.profile.group_size), panel, cols }
+        Self { rows: plan.profile.group_size, panel, cols }
     }
 
     /// This and ever smaller ones, down to a single element.
@@ -83,10 +78,6 @@ impl Substitution {
         let with_kernel = |shape: Shape| {
             let kernel = plan.kernel(&DIAGONAL, a.element).with_group_size(shape.rows);
             let kernel = kernel.define("PANEL", shape.panel).define("COLS", shape.cols);
-            let kernel = match knob("MOVERS") {
-                Some(m) => kernel.define("MOVERS", m),
-                None => kernel,
-            };
             Self { shape, kernel: kernel.define("IS_PACKED", a.packing != Packing::None) }
         };
         let fits = |shape: &Shape| {
@@ -110,12 +101,8 @@ impl Substitution {
 
     /// Its form for the steps of TRSV, if the next launch may be one.
     pub fn with_look_ahead(&self, plan: &Plan) -> Option<LookAhead> {
-        let handover = Some(plan.handover().filter(|_| knob("TWO").is_none())?);
+        let handover = Some(plan.handover()?);
         let kernel = Kernel { source: &LOOK_AHEAD, handover, ..self.kernel.clone() };
-        let kernel = match knob("PREFETCH") {
-            Some(m) => kernel.define("PREFETCH", m),
-            None => kernel,
-        };
         Some(LookAhead { shape: self.shape, kernel }).filter(|x| !x.is_refused(plan))
     }
 }
@@ -135,7 +122,7 @@ impl LookAhead {
     /// enough to end while the next block is solved. It is a power of two.
     pub fn reach(&self, plan: &Plan) -> usize {
         let rows = UPDATES_PER_UNIT * plan.profile.device.compute_units * self.shape.panel;
-        knob("REACH").unwrap_or(1 << rows.max(2 * self.shape.rows).ilog2())
+        1 << rows.max(2 * self.shape.rows).ilog2()
     }
 
     /// `x` has the rows of A from `first` on. Substitution has just been through `solved` of them:

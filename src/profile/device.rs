@@ -40,6 +40,8 @@ pub struct Features {
     pub handover: Option<Handover>,
     /// Whether no command passes one that waits for events, even on an out-of-order queue.
     pub keeps_queue_order: bool,
+    /// Whether the driver gives every kernel's largest work-group as 256, yet launches larger ones.
+    pub understates_group_limit: bool,
     /// Whether we have run its kernels on such a device, so that they need no trial.
     pub is_proven: bool,
 }

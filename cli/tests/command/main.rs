@@ -3,6 +3,7 @@
 mod bench;
 mod cache;
 mod check;
+mod fit;
 mod info;
 mod report;
 #[cfg(target_os = "linux")]

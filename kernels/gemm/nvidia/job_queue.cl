@@ -2,10 +2,8 @@
 // instructions, in which the tensor cores would idle. So each lane of a warp works out another of
 // the next 32, and passes it to the others when its turn comes.
 //
-// Needs: ../tile_scheduler.cl, accumulators.cl, GROUPS, and CLUSTER_SIZE, the number of work-groups
-// that take tiles side by side. If that is 2, C must be dense, and GROUPS, the tiles across C and
-// the split tiles must be even in number.
-// Supplies: `Job`, `JobQueue`, `job_queue`, `next_job`, `task_of` and `cluster_rank`.
+// Needs: ../tile_scheduler.cl, accumulators.cl and GROUPS.
+// Supplies: `Job`, `JobQueue`, `job_queue`, `next_job` and `task_of`.
 
 // A task, in 32 bits.
 typedef struct {
@@ -17,15 +15,9 @@ typedef struct {
 #define WHOLE -1
 #define UNWANTED -2
 
-INLINE uint cluster_rank(void) { return (uint)get_group_id(0) % CLUSTER_SIZE; }
-
-// To the scheduler, a cluster's tiles are one. `p` is any member of the batch.
+// `p` is any member of the batch.
 INLINE Job job_at(Tiling tiling, Product p, uint number) {
-  tiling.tiles_n /= CLUSTER_SIZE;
-  tiling.whole_tiles /= CLUSTER_SIZE;
-  tiling.split_tiles /= CLUSTER_SIZE;
-  Task task = task_at(tiling, number / CLUSTER_SIZE);
-  task.tile.col = task.tile.col * CLUSTER_SIZE + cluster_rank() * TILE_N;
+  const Task task = task_at(tiling, number);
   const Range k_range = k_range_of_task(p, task);
   const bool is_wanted = is_wanted_block(p.c, task.tile.row, TILE_M, task.tile.col, TILE_N);
   const Job job = {task.tile.row,
@@ -33,7 +25,7 @@ INLINE Job job_at(Tiling tiling, Product p, uint number) {
                    task.tile.member,
                    k_range.first,
                    k_range.end,
-                   task.first_slot * CLUSTER_SIZE + cluster_rank() * tiling.splits,
+                   task.first_slot,
                    !is_wanted ? UNWANTED : task.is_split_k ? task.split : WHOLE};
   return job;
 }

@@ -1,7 +1,7 @@
 // An mbarrier is a barrier in local memory on which arriving and waiting are separate. Its phase
 // flips once all its arrivals, and all the bytes that it expects from TMA, have come.
 //
-// Needs: CLUSTER_SIZE.
+// Needs: nothing.
 // Supplies: MBARRIER_BYTES and the functions below, which take addresses in the shared state space.
 
 #define MBARRIER_BYTES 8
@@ -22,29 +22,19 @@ INLINE void mbarrier_arrive_after_copies(uint mbarrier) {
   asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" : : "r"(mbarrier) : "memory");
 }
 
-// Arrives in the work-group of the cluster that has this rank, if there is one.
-INLINE void mbarrier_arrive_at_rank(uint mbarrier, uint rank) {
-  asm volatile("{ .reg .pred exists; .reg .b32 remote; setp.lt.u32 exists, %1, %2; "
-#if CLUSTER_SIZE > 1
-               "@exists mapa.shared::cluster.u32 remote, %0, %1; "
-               "@exists mbarrier.arrive.shared::cluster.b64 _, [remote]; }"
-#else
-               "@exists mbarrier.arrive.shared.b64 _, [%0]; }"
-#endif
+// A predicate keeps a branch out of the main loop.
+INLINE void mbarrier_arrive_if(bool condition, uint mbarrier) {
+  asm volatile("{ .reg .pred arrives; setp.ne.u32 arrives, %1, 0; "
+               "@arrives mbarrier.arrive.shared.b64 _, [%0]; }"
                :
-               : "r"(mbarrier), "r"(rank), "n"(CLUSTER_SIZE)
+               : "r"(mbarrier), "r"((uint)condition)
                : "memory");
 }
 
 // Waits for the end of the phase with this parity. A new mbarrier has just ended an odd one.
 INLINE void mbarrier_wait(uint mbarrier, uint parity) {
-#ifdef BOUNDED
-  asm volatile("{ .reg .pred ended, late; .reg .b64 t0, t1; mbarrier.try_wait.parity.shared.b64 ended, [%0], %1; @ended bra done; mov.u64 t0, %%globaltimer; again: "
-               "mbarrier.try_wait.parity.shared.b64 ended, [%0], %1; @ended bra done; mov.u64 t1, %%globaltimer; sub.u64 t1, t1, t0; setp.gt.u64 late, t1, 1000000000; @!late bra again; trap; done: }"
-#else
   asm volatile("{ .reg .pred ended; again: "
                "mbarrier.try_wait.parity.shared.b64 ended, [%0], %1; @!ended bra again; }"
-#endif
                :
                : "r"(mbarrier), "r"(parity)
                : "memory");

@@ -54,9 +54,6 @@ INLINE void publish_tensor_map(global TensorMap *map, local TensorMap *draft, Ma
   ((local uint *)draft)[LANE] = 0;
   warp_barrier();
   if (LANE == 0) encode_tensor_map(shared_address(draft), x, batch_stride, bytes, box_lines);
-#ifdef OR_WORD
-  if (LANE == 0) ((local volatile uint *)draft)[OR_WORD] |= OR_BITS;
-#endif
   warp_barrier();
   // TMA may have cached what an earlier call had at the same address. The acquire fence invalidates
   // that asynchronously, and the empty bulk group waits for it.

@@ -21,7 +21,7 @@ typedef struct {
 } LocalMemory;
 
 // Three warpgroups start with 168 registers each, and the producer gives some to the consumers.
-#if GROUP_SIZE == 384 && TILE_M > 128 && !defined(NO_REGS)
+#if GROUP_SIZE == 384 && TILE_M > 128
 #define LIMIT_REGISTERS SM_90A_DIRECTIVE(".maxnreg 168")
 #define SET_REGISTERS(change) asm volatile(SM_90A "setmaxnreg." change ";")
 #else
@@ -29,27 +29,16 @@ typedef struct {
 #define SET_REGISTERS(change)
 #endif
 
-#if CLUSTER_SIZE > 1
-#define FORM_CLUSTERS SM_90A_DIRECTIVE(".reqnctapercluster 2, 1, 1")
-
-INLINE void cluster_barrier(void) {
-  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" : : : "memory");
-}
-#else
-#define FORM_CLUSTERS
-
-INLINE void cluster_barrier(void) { asm volatile("barrier.sync 0;" : : : "memory"); }
-#endif
+// The producer and the consumers reach it in different places, which OpenCL's barrier forbids.
+INLINE void wait_for_set_up(void) { asm volatile("barrier.sync 0;" : : : "memory"); }
 
 // Four warps share the work.
 INLINE void set_up(global TensorMap *maps, local TensorMap *drafts, Pipeline pipeline, Product p,
                    long4 batch) {
   if (WARP == 0) {
-    const uint lines = box_lines(a_layout(), CLUSTER_SIZE);
-    publish_tensor_map(maps, drafts, p.a, batch.s0, sizeof(element), lines);
+    publish_tensor_map(maps, drafts, p.a, batch.s0, sizeof(element), box_lines(a_layout()));
   } else if (WARP == 1) {
-    const uint lines = box_lines(b_layout(), 1);
-    publish_tensor_map(maps + 1, drafts + 1, p.b, batch.s1, sizeof(element), lines);
+    publish_tensor_map(maps + 1, drafts + 1, p.b, batch.s1, sizeof(element), box_lines(b_layout()));
   } else if (WARP == 2) {
     publish_tensor_map(maps + 2, drafts + 2, p.c, batch.s2, sizeof(output), WARP_N);
   } else if (ITEM == 96) {
@@ -75,7 +64,6 @@ INLINE void store_tile(Accumulators *acc, uint boxes, global const TensorMap *ma
 KERNEL nvidia_tma_half(const index tasks, PRODUCT, TILING, SPLIT_K, SCRATCH(maps)) {
   SKIP_FIRST_BUILD;
   LIMIT_REGISTERS;
-  FORM_CLUSTERS;
   local LocalMemory memory __attribute__((aligned(1024)));
   if (get_group_id(0) >= tasks) return;
   // The batch is not listed, and now the compiler knows.
@@ -90,14 +78,14 @@ KERNEL nvidia_tma_half(const index tasks, PRODUCT, TILING, SPLIT_K, SCRATCH(maps
     SET_REGISTERS("dec.sync.aligned.u32 56");
     for (JobQueue queue = job_queue(tasks); queue.taken < queue.count;) {
       const Job job = next_job(&queue, tiling_of(tiling_view), MEMBER(0));
-      if (queue.taken == 1) cluster_barrier();
+      if (queue.taken == 1) wait_for_set_up();
       if (TMA_LOADS_B && ITEM >= CONSUMERS + 32) break;
       const int2 coordinates = (int2)(strides.s0 ? job.member : 0, strides.s1 ? job.member : 0);
       produce_tile(&pipeline, maps, coordinates, MEMBER(job.member), job);
     }
   } else {
     set_up(maps, memory.drafts, pipeline, MEMBER(0), strides);
-    cluster_barrier();
+    wait_for_set_up();
     SET_REGISTERS("inc.sync.aligned.u32 224");
     for (JobQueue queue = job_queue(tasks); queue.taken < queue.count;) {
       const Job job = next_job(&queue, tiling_of(tiling_view), MEMBER(0));
@@ -117,6 +105,4 @@ KERNEL nvidia_tma_half(const index tasks, PRODUCT, TILING, SPLIT_K, SCRATCH(maps
     }
     WAIT_FOR_BOXES_BUT(0);
   }
-  // Neither may end while the other can still arrive at its mbarriers.
-  if (CLUSTER_SIZE > 1) cluster_barrier();
 }

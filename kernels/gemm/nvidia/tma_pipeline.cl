@@ -1,18 +1,13 @@
 // The pipeline between a producer, which has TMA fill the stages, and the consumers, which multiply
 // them. Each stage has two mbarriers: one says that it is full, and the other that it is empty.
 //
-// The two work-groups of a cluster have the same rows of A. Each loads half of them, and TMA
-// multicasts those to both. So a stage is empty only once the consumers of both have released it.
-//
 // Needs: cp_async.cl, wgmma.cl, mbarrier.cl, tensor_maps.cl and job_queue.cl; CONSUMERS, the
 // work-items that multiply; and LOADERS, those that come after them.
-// Supplies: `Pipeline`, MBARRIERS_BYTES, `init_mbarriers`, `box_lines`,
-// TMA_LOADS_B, `produce_tile` and `consume_tile`.
+// Supplies: `Pipeline`, MBARRIERS_BYTES, `init_mbarriers`, `box_lines`, TMA_LOADS_B,
+// `produce_tile` and `consume_tile`.
 
 // Where lines start inside a sector, TMA keeps up with A alone, and cp.async loads B.
-#ifndef TMA_LOADS_B
 #define TMA_LOADS_B (!STRADDLES_SECTORS)
-#endif
 
 #define MBARRIERS_BYTES (2 * STAGES * MBARRIER_BYTES)
 
@@ -33,39 +28,27 @@ INLINE void advance_pipeline(Pipeline *at) {
 INLINE void init_mbarriers(Pipeline at) {
   UNROLL for (at.stage = 0; at.stage < STAGES; at.stage++) {
     mbarrier_init(full_mbarrier(at), TMA_LOADS_B ? 1 : 1 + LOADERS);
-    mbarrier_init(empty_mbarrier(at), CONSUMERS / 32 * CLUSTER_SIZE);
+    mbarrier_init(empty_mbarrier(at), CONSUMERS / 32);
   }
   async_proxy_fence();
 }
 
-// The lines in one box of an operand that so many work-groups share.
-INLINE uint box_lines(Layout layout, uint sharers) {
-  return layout.is_k_major ? layout.rows / sharers : TILE_K;
-}
+// The lines in one box of an operand.
+INLINE uint box_lines(Layout layout) { return layout.is_k_major ? layout.rows : TILE_K; }
 
-// `shared::cta` needs PTX 8.6. That is on purpose: older assemblers get a tensor map's stride
-// wrong.
-#define TMA_LOAD(space, multicast, mask)                                                      \
-  asm volatile("cp.async.bulk.tensor.3d." space ".global.mbarrier::complete_tx::bytes"        \
-               multicast " [%0], [%1, {%2, %3, %4}], [%5]" mask ";"                           \
-               :                                                                              \
-               : "r"(box), "l"(map), "r"(origin.x), "r"(origin.y), "r"(member),               \
-                 "r"(full_mbarrier(at)), "h"((ushort)((1 << CLUSTER_SIZE) - 1))               \
-               : "memory")
-
-INLINE void tma_load_tile(Pipeline at, Layout layout, uint sharers, global const TensorMap *map,
-                          int row, int k, int member) {
-  const uint lines = box_lines(layout, sharers);
-  UNROLL for (uint first = 0; first < layout.rows; first += lines * sharers) {
-    const uint line = first + cluster_rank() % sharers * lines;
-    if (line >= layout.rows) break;
+INLINE void tma_load_tile(Pipeline at, Layout layout, global const TensorMap *map, int row, int k,
+                          int member) {
+  UNROLL for (uint line = 0; line < layout.rows; line += box_lines(layout)) {
     const uint box = stage_address(at) + layout.offset_in_stage + line * LINE_BYTES;
     const int2 origin = layout.is_k_major ? (int2)(k, row + line) : (int2)(row + line, k);
-    if (sharers > 1) {
-      TMA_LOAD("shared::cluster", ".multicast::cluster", ", %6");
-    } else {
-      TMA_LOAD("shared::cta", "", "");
-    }
+    // `shared::cta` needs PTX 8.6. That is on purpose: older assemblers get a tensor map's stride
+    // wrong.
+    asm volatile("cp.async.bulk.tensor.3d.shared::cta.global.mbarrier::complete_tx::bytes"
+                 " [%0], [%1, {%2, %3, %4}], [%5];"
+                 :
+                 : "r"(box), "l"(map), "r"(origin.x), "r"(origin.y), "r"(member),
+                   "r"(full_mbarrier(at))
+                 : "memory");
   }
 }
 
@@ -79,8 +62,8 @@ INLINE void produce_tile(Pipeline *at, global const TensorMap *maps, int2 member
     warp_barrier();
     if (ITEM == CONSUMERS) {
       mbarrier_arrive_and_expect(full_mbarrier(*at), TMA_LOADS_B ? STAGE_BYTES : A_BYTES);
-      tma_load_tile(*at, a_layout(), CLUSTER_SIZE, maps, job.row, k, members.x);
-      if (TMA_LOADS_B) tma_load_tile(*at, b_layout(), 1, maps + 1, job.col, k, members.y);
+      tma_load_tile(*at, a_layout(), maps, job.row, k, members.x);
+      if (TMA_LOADS_B) tma_load_tile(*at, b_layout(), maps + 1, job.col, k, members.y);
     }
     if (!TMA_LOADS_B) {
       copy_tile(stage_address(*at), b);
@@ -93,19 +76,19 @@ INLINE void produce_tile(Pipeline *at, global const TensorMap *maps, int2 member
 
 // `warpgroup` is the caller's. A stage is released once the wgmma of the next one are under way.
 INLINE void consume_tile(Accumulators *acc, Pipeline *at, uint warpgroup, Job job) {
-  const uint nobody = CLUSTER_SIZE;
-  uint previous = 0, rank = nobody;
+  uint previous = 0;
+  bool releases = false;
   fence_accumulators(acc);
   DO_NOT_UNROLL for (int k = job.k_first; k < job.k_end; k += TILE_K) {
     mbarrier_wait(full_mbarrier(*at), at->parity);
     if (!TMA_LOADS_B) async_proxy_fence();
     wgmma_stage(acc, stage_address(*at), warpgroup);
     WGMMA_WAIT_GROUP(1);
-    mbarrier_arrive_at_rank(previous, rank);
-    previous = empty_mbarrier(*at), rank = LANE;
+    mbarrier_arrive_if(releases, previous);
+    previous = empty_mbarrier(*at), releases = LANE == 0;
     advance_pipeline(at);
   }
   WGMMA_WAIT_GROUP(0);
   fence_accumulators(acc);
-  mbarrier_arrive_at_rank(previous, rank);
+  mbarrier_arrive_if(releases, previous);
 }

@@ -1,7 +1,7 @@
 // The main loop and the kernel of a GEMM without local memory. Only a hand-over has a barrier, so
 // without one the work-items that lie outside C end at once.
 //
-// Needs: fragments.cl and ../store_columns.cl.
+// Needs: common/scheduling_fence.cl, fragments.cl and ../store_columns.cl.
 // Supplies: the kernel ENTRY.
 
 INLINE void multiply_fragments(value acc[ITEM_N][ITEM_M], Iterator *a_iterator,
@@ -9,6 +9,10 @@ INLINE void multiply_fragments(value acc[ITEM_N][ITEM_M], Iterator *a_iterator,
   value a[TILE_K][MAX_ROWS], b[TILE_K][MAX_ROWS];
   load_fragment(a, A_OPERAND, a_iterator, k_length);
   load_fragment(b, B_OPERAND, b_iterator, k_length);
+  // Other compilers may spend an instruction on it.
+#if HANDOVER == PTX
+  scheduling_fence();
+#endif
   UNROLL for (int k = 0; k < k_length; k++) {
     UNROLL for (int j = 0; j < ITEM_N; j++) {
       const value factor = broadcast(b[k][j / LANES], j % LANES);

@@ -16,7 +16,7 @@ typedef struct UNPADDED {
   int block_rows;  // Those that one work-item loads.
 } Operand;
 
-INLINE void load_vector(value to[TILE_K], global const element *from) {
+INLINE void load_vector(value *to, global const element *from) {
 #if IS_ALIGNED
   const JOIN(REAL, VECTOR_REALS) loaded = LOAD_ALIGNED(VECTOR_REALS, from);
 #else

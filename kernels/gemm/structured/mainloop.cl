@@ -48,14 +48,7 @@ INLINE void multiply_part(Accumulators acc, Matrix a, Matrix b, Tile tile, Range
     fetch(a_next, &a_loader, TILE_M, end - next, part, row - next);
     fetch(b_next, &b_loader, B_ROWS, end - next, WHOLE, 0);
     if (next <= row || k >= row + TILE_M) {
-#if U == 16
-UNROLL
-#elif U == 2
-_Pragma("unroll 2")
-#else
-_Pragma("unroll 4")
-#endif
-      for (int step = 0; step < TILE_K; step++) {
+      _Pragma("unroll 4") for (int step = 0; step < TILE_K; step++) {
         multiply_step(acc, a_tile, b_tile, step, false, part, 0);
       }
     } else {

@@ -79,3 +79,51 @@ fn key_of(plan: &Plan, problem: &Problem) -> Key {
         plan.scratch_left(),
     ]
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use super::*;
+    use crate::plan::gemm::{Batch, Product, choose};
+    use crate::profile::{DeviceInfo, Profile};
+    use crate::settings::Settings;
+    use crate::types::Scalar;
+    use crate::view::ElementType::{C64, F16, F32};
+
+    /// Few values of each property, so that many problems differ in only one.
+    fn any_problem(random: &mut fastrand::Rng, profile: &Profile) -> (Plan, Problem) {
+        let element = [F16, F32, C64][random.usize(..3)];
+        let [m, n, k] = [[2048, 2048, 512], [96, 96, 8192]][random.usize(..2)];
+        let mut matrix = |rows: usize, cols: usize| {
+            let [offset, padding] = [(); 2].map(|()| [0, 0, 0, 0, 0, 0, 1, 8][random.usize(..8)]);
+            let stored = |sizes: [usize; 2]| {
+                Matrix::column_major(Memory::Caller(1), element, offset, sizes, sizes[0] + padding)
+            };
+            if random.bool() { stored([rows, cols]) } else { stored([cols, rows]).transpose() }
+        };
+        let (a, b, c) = (matrix(m, k), matrix(k, n), matrix(m, n));
+        let beta = if random.bool() { Scalar::ZERO } else { Scalar::ONE };
+        let batch = Batch::strided(random.usize(1..3), [(1 << 23) + random.isize(0..2); 3]);
+        let mut plan = Plan::new(profile.clone(), element.accumulator());
+        plan.is_profiled = random.bool();
+        let problem =
+            Problem::new(&mut plan, Product { alpha: Scalar::ONE, a, b, beta, c }, &batch);
+        (plan, problem)
+    }
+
+    #[test]
+    fn problems_with_one_key_get_one_choice() {
+        let features = crate::vendor::nvidia::features(90);
+        let device = DeviceInfo { features, ..Profile::test_gpu().device };
+        let profile = Profile::new("", device, &Settings::default());
+        let (mut random, mut choices) = (fastrand::Rng::with_seed(0), HashMap::new());
+        let draws = 20_000;
+        for _ in 0..draws {
+            let (plan, problem) = any_problem(&mut random, &profile);
+            let (key, chosen) = (key_of(&plan, &problem), choose(&plan, &problem));
+            assert!(*choices.entry(key).or_insert(chosen) == chosen, "{key:?}");
+        }
+        assert!(choices.len() < draws * 9 / 10, "keys must recur");
+    }
+}

@@ -90,7 +90,7 @@ impl Product {
         let is_plain = a.is_dense() && b.is_dense() && c.is_dense() && !b.conjugated;
         let elements = a.rows.saturating_mul(a.cols);
         let is_large =
-            elements >= level2::knob("M", SMALLEST_GEMV_MEMBER) && elements.saturating_mul(count) >= SMALLEST_GEMV;
+            elements >= SMALLEST_GEMV_MEMBER && elements.saturating_mul(count) >= SMALLEST_GEMV;
         c.cols == 1 && is_plain && is_large && self.alpha != Scalar::ZERO
     }
 }

@@ -14,8 +14,12 @@ use crate::view::ElementType;
 /// What comes before the thread layout.
 pub const OPERANDS: Files = files!("gemm/tile_bounds.cl", "gemm/registers/operands.cl");
 /// What comes after it.
-pub const MAINLOOP: Files =
-    files!("gemm/registers/fragments.cl", "gemm/store_columns.cl", "gemm/registers/mainloop.cl");
+pub const MAINLOOP: Files = files!(
+    "common/scheduling_fence.cl",
+    "gemm/registers/fragments.cl",
+    "gemm/store_columns.cl",
+    "gemm/registers/mainloop.cl"
+);
 
 static SOURCE: Source = Source {
     has_form_for_mesa: true,

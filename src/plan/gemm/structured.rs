@@ -26,12 +26,6 @@ pub struct Structured {
     split_k: SplitK,
 }
 
-fn var(name: &str) -> Option<usize> {
-    static ALL: std::sync::LazyLock<Vec<(String, String)>> =
-        std::sync::LazyLock::new(|| std::env::vars().filter(|x| x.0.starts_with("SYM_")).collect());
-    ALL.iter().find(|x| x.0 == name).map(|x| x.1.parse().unwrap())
-}
-
 impl Structured {
     /// `None` unless it beats a GEMM on the written-out A, which so many fix-up launches join.
     pub fn if_faster(plan: &mut Plan, product: Product, fix_ups: usize) -> Option<Self> {
@@ -51,14 +45,6 @@ impl Structured {
         let spare_ns = estimate.ns - fix_ups as f64 * plan.profile.costs().launch_ns;
         let is_faster = spare_ns < plan.profile.costs().launch_ns
             || spare_ns < expand::estimated_ns(plan, &usual);
-        if var("SYM_LOG").is_some() {
-            eprintln!(
-                "{tile:?} {split_k:?} {:.0} against {:.0}",
-                estimate.ns,
-                expand::estimated_ns(plan, &usual)
-            );
-        }
-        let is_faster = var("SYM_FORCE").map_or(is_faster, |x| x == 1);
         Some(Self { problem, tile, split_k }).filter(|x| is_faster && !x.is_refused(plan))
     }
 
@@ -94,14 +80,13 @@ fn fits(plan: &Plan, product: &Product) -> bool {
 fn tile(plan: &Plan, product: &Product) -> [usize; 3] {
     let [tile_m, widest, tile_k] =
         match (plan.accumulator.bytes(), plan.profile.device.features.has_few_registers) {
-            (4, false) | (8, false) => [128, WIDEST_TILE, 16],
+            (4 | 8, false) => [128, WIDEST_TILE, 16],
             (4, true) => [128, WIDEST_TILE, 8],
             (8, true) => [64, WIDEST_TILE / 2, 8],
             (_, false) => [64, WIDEST_TILE, 8],
             (_, true) => [64, NARROWEST_TILE, 4],
         };
-    let (n, widest) = (product.c.cols, var("SYM_N").unwrap_or(widest));
-    let (tile_m, tile_k) = (var("SYM_M").unwrap_or(tile_m), var("SYM_K").unwrap_or(tile_k));
+    let n = product.c.cols;
     [tile_m, n.div_ceil(n.div_ceil(widest)).next_multiple_of(NARROWEST_TILE), tile_k]
 }
 
@@ -119,7 +104,7 @@ fn estimates(plan: &Plan, problem: &Problem, tile: [usize; 3]) -> Option<Choice>
     Some(
         choice
             .with("speed", busy.min(streaming).ceil() as usize)
-            .with("resident", var("SYM_R").unwrap_or(3))
-            .with("lone", var("SYM_L").unwrap_or(200)),
+            .with("resident", 3)
+            .with("lone", 200),
     )
 }

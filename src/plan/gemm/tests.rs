@@ -41,7 +41,7 @@ fn define(launch: &Launch, name: &str) -> usize {
 
 #[test]
 fn a_small_product_is_one_launch_of_the_short_kernel() {
-    let plan = on_gpu([100, 100, 100]);
+    let plan = on_gpu([64, 64, 64]);
     assert_eq!((launched(&plan), plan.scratch_bytes), (vec!["gemm_direct"], 0));
 }
 

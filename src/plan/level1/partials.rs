@@ -17,7 +17,7 @@ pub struct Partials {
 impl Partials {
     /// The hand-over is built in even where a call does not need it, so all sizes share a variant.
     pub fn kernel(plan: &Plan, source: &'static Source, element: ElementType) -> Kernel {
-        Kernel { handover: plan.handover(), group_size: crate::plan::level2::knob("GS", plan.profile.group_size), ..plan.kernel(source, element) }
+        Kernel { handover: plan.handover(), ..plan.kernel(source, element) }
     }
 
     /// `kernel` takes `passed`, and then `PARTIALS`.
@@ -25,7 +25,11 @@ impl Partials {
         let add = |plan: &mut Plan, kernel: Kernel, tasks, scratch: Option<Scratch>, is_second| {
             let counters = scratch.and(kernel.handover).map(|_| Counters);
             let is_second_launch: &bool = &is_second;
-            plan.launch(kernel, tasks, &[passed, &[&scratch, &counters, is_second_launch]].concat());
+            plan.launch(
+                kernel,
+                tasks,
+                &[passed, &[&scratch, &counters, is_second_launch]].concat(),
+            );
         };
         if self.bytes == 0 {
             return add(plan, kernel, self.tasks, None, false);

@@ -58,7 +58,7 @@ fn reduce(
     result: Vector,
 ) {
     plan.tuned_for(Work::Dot, Partials::kernel(plan, source, x.element), |plan, kernel| {
-        let span = x.len.div_ceil(crate::plan::level2::knob("MT", MAX_TASKS)).next_multiple_of(shortest_span(plan));
+        let span = x.len.div_ceil(MAX_TASKS).next_multiple_of(shortest_span(plan));
         let tasks = x.len.div_ceil(span);
         let bytes = if tasks == 1 { 0 } else { tasks * PARTIAL_BYTES };
         let partials = Partials { tasks, results: 1, bytes };

@@ -14,7 +14,3 @@ use crate::view::Matrix;
 fn is_column_major(a: &Matrix) -> bool {
     a.row_stride == 1 && (a.col_stride != 1 || a.rows >= a.cols)
 }
-
-pub fn knob(name: &str, usual: usize) -> usize {
-    std::env::var(format!("K_{name}")).ok().and_then(|x| x.parse().ok()).unwrap_or(usual)
-}

@@ -21,11 +21,7 @@ pub(super) const BLOCK_SUMS: Files = files!(
     "common/epilogue.cl",
     "level2/block_sums.cl"
 );
-const DENSE: Files = files!(
-    "common/scheduling_fence.cl",
-    "level1/vec128.cl",
-    "level2/dense.cl"
-);
+const DENSE: Files = files!("common/scheduling_fence.cl", "level1/vec128.cl", "level2/dense.cl");
 
 static DENSE_COLUMNS: Source = source!("level2_dense_columns":
     "level2/storage.cl", BLOCK_SUMS, DENSE, "level2/dense_columns.cl", "level2/product.cl");

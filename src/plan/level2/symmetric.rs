@@ -18,7 +18,7 @@ const SMALLEST_ORDER: usize = 512;
 pub(super) fn try_add(plan: &mut Plan, product: &Product) -> bool {
     let Product { alpha, a, x, beta, y, .. } = *product;
     let is_full = a.mirror != Mirror::None && a.kl.max(a.ku) + 1 >= a.rows;
-    let is_worthwhile = plan.profile.family == Family::Gpu && a.rows >= super::knob("SO", SMALLEST_ORDER);
+    let is_worthwhile = plan.profile.family == Family::Gpu && a.rows >= SMALLEST_ORDER;
     if !(is_full && is_worthwhile && plan.may_split()) {
         return false;
     }
@@ -39,13 +39,13 @@ fn kernel(plan: &Plan, a: &Matrix) -> Kernel {
     let has_room = !plan.profile.device.features.has_few_registers;
     Partials::kernel(plan, &SYMMETRIC, a.element)
         .define("ITEM_ROWS", item_rows(plan))
-        .define("IN_FLIGHT", super::knob("SF", if has_room { in_flight } else { in_flight / 2 }))
+        .define("IN_FLIGHT", if has_room { in_flight } else { in_flight / 2 })
 }
 
 /// A work-item holds a sum and an element of x for each of its rows.
 fn item_rows(plan: &Plan) -> usize {
     let bytes = if plan.profile.device.features.has_few_registers { 32 } else { 64 };
-    super::knob("SR", (bytes / plan.accumulator.bytes()).min(8))
+    (bytes / plan.accumulator.bytes()).min(8)
 }
 
 /// As `WARP_SIZE`: the side of the largest square of work-items.

@@ -1,11 +1,11 @@
 //! How many launches the calls take whose work-groups combine partial results.
 
+use super::product::multiply;
 use crate::plan::Plan;
 use crate::profile::{Handover, Profile};
 use crate::snapshot::Call;
-use crate::view::{ElementType, Matrix, Memory, Mirror, Vector};
-use super::product::multiply;
 use crate::types::{Scalar, Triangle};
+use crate::view::{ElementType, Matrix, Memory, Mirror, Vector};
 
 fn profiles(handover: Option<Handover>) -> [Profile; 2] {
     [Profile::test_gpu(), Profile::test_cpu()].map(|mut profile| {

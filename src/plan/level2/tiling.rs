@@ -1,6 +1,5 @@
 //! How a product of a matrix and a vector is cut into tasks.
 
-use super::knob;
 use crate::plan::Plan;
 use crate::plan::handover::COUNTERS;
 use crate::plan::level1::vec512_len;
@@ -54,7 +53,7 @@ struct Shape {
 pub fn loads_in_flight(plan: &Plan, element: ElementType, is_column_major: bool) -> usize {
     let has_room = !plan.profile.device.features.has_few_registers;
     let loads = if is_column_major && has_room { 16 } else { 8 };
-    knob("F", if element.bytes() == 2 { loads / 2 } else { loads })
+    if element.bytes() == 2 { loads / 2 } else { loads }
 }
 
 /// A CPU core keeps the sums of this many rows in its fastest cache.
@@ -68,7 +67,10 @@ impl Tiling {
     pub fn dense_columns(plan: &Plan, element: ElementType, extent: Extent) -> Self {
         let (vec128_len, units) = (vec128_len(element), plan.profile.device.compute_units);
         let needed = extent.rows.div_ceil(vec128_len);
-        let warp_size = fit_to_group(plan, knob("W", (needed * extent.members).div_ceil(units).max(MIN_WARP_SIZE).min(needed)));
+        let warp_size = fit_to_group(
+            plan,
+            (needed * extent.members).div_ceil(units).max(MIN_WARP_SIZE).min(needed),
+        );
         let threads_per_row = plan.profile.group_size / warp_size;
         let cols_per_iteration = threads_per_row * loads_in_flight(plan, element, true);
         let saturating_groups = units.div_ceil(2);
@@ -88,7 +90,7 @@ impl Tiling {
         // As `WARP_ROWS`.
         let warp_rows = if vec128_len == 1 { 2 } else { 4 };
         let item_cols = loads_in_flight(plan, element, false) / warp_rows * vec128_len;
-        let warp_size = fit_to_group(plan, knob("W", extent.cols.div_ceil(item_cols)));
+        let warp_size = fit_to_group(plan, extent.cols.div_ceil(item_cols));
         let block_rows = plan.profile.group_size / warp_size * warp_rows;
         let saturating_groups = plan.profile.device.compute_units;
         let shape = Shape {
@@ -103,7 +105,7 @@ impl Tiling {
     pub fn structured(plan: &Plan, extent: Extent) -> Self {
         let in_flight = 4;
         let useful = extent.width.div_ceil(2 * in_flight);
-        let threads_per_row = fit_to_group(plan, knob("W", useful.min(MAX_STRUCTURED_THREADS_PER_ROW)));
+        let threads_per_row = fit_to_group(plan, useful.min(MAX_STRUCTURED_THREADS_PER_ROW));
         let shape = Shape {
             block_rows: plan.profile.group_size / threads_per_row,
             threads_per_row,
@@ -134,9 +136,6 @@ impl Tiling {
         let Shape { block_rows, threads_per_row, cols_per_iteration, saturating_groups } = shape;
         let whole = Self { block_rows, threads_per_row, splits: 1, split_cols: extent.cols };
         let blocks = extent.blocks(block_rows);
-        if let groups @ 1.. = knob("G", 0) {
-            return whole.with_split_k(plan, extent, groups / blocks, cols_per_iteration);
-        }
         let iterations = extent.width.div_ceil(cols_per_iteration);
         let idle_iterations =
             iterations * saturating_groups.saturating_sub(blocks) / saturating_groups;

@@ -50,28 +50,28 @@ pub fn update(plan: &mut Plan, a: Matrix, one: Term, other: Option<Term>) {
     };
     let [item_rows, item_cols] = item_block(plan);
     let kernel = match plan.profile.family {
-        Family::Gpu => plan.kernel(&GPU, a.element).define("ITEM_ROWS", item_rows).define("ITEM_COLS", item_cols),
+        Family::Gpu => plan
+            .kernel(&GPU, a.element)
+            .define("ITEM_ROWS", item_rows)
+            .define("ITEM_COLS", item_cols),
         Family::Cpu => plan.kernel(&CPU, a.element),
     };
-    plan.tuned_for(Work::Ger, kernel, |plan, kernel| {
-        update_columns(plan, kernel, a, one, other)
-    });
+    plan.tuned_for(Work::Ger, kernel, |plan, kernel| update_columns(plan, kernel, a, one, other));
 }
 
 /// The rows and columns that a GPU's work-item holds.
 fn item_block(plan: &Plan) -> [usize; 2] {
-    let [r, c] = match plan.accumulator.bytes() {
+    match plan.accumulator.bytes() {
         4 => [4, 4],
         8 => [4, 2],
         _ => [2, 2],
-    };
-    [super::knob("UR", r), super::knob("UC", c)]
+    }
 }
 
 fn update_columns(plan: &mut Plan, kernel: Kernel, a: Matrix, one: Term, other: Term) {
     let (group_size, [item_rows, item_cols]) = (plan.profile.group_size, item_block(plan));
     // A matrix with few columns needs few warps.
-    let widest = super::knob("W", MAX_WARP_SIZE).max(group_size / a.cols.div_ceil(item_cols));
+    let widest = MAX_WARP_SIZE.max(group_size / a.cols.div_ceil(item_cols));
     let warp_size = a.rows.div_ceil(item_rows).min(widest).next_power_of_two().min(group_size);
     let (block_rows, block_cols) = match plan.profile.family {
         Family::Gpu => (warp_size * item_rows, group_size / warp_size * item_cols),

@@ -58,11 +58,6 @@ fn joining_pays(plan: &Plan, factor: Matrix) -> bool {
     // The copy reads two factors and writes three. A pass reads and writes a triangle, and takes as
     // long again to start and end its tiles.
     let further_bytes = (5.0 * n * k - 2.0 * n * n) * factor.element.bytes() as f64;
-    static FORCE: std::sync::LazyLock<Option<bool>> =
-        std::sync::LazyLock::new(|| std::env::var("SYM_JOIN").ok().map(|x| x == "1"));
-    if let Some(x) = *FORCE {
-        return x;
-    }
     factor.element != plan.accumulator
         || plan.profile.family == Family::Gpu
             && cost::streaming_ns(plan, further_bytes) < plan.profile.costs().launch_ns

@@ -217,6 +217,16 @@ fn a_new_rule_leaves_the_old_one_as_a_comment_and_all_else_as_it_was() {
 }
 
 #[test]
+fn a_new_cost_leaves_the_others_of_its_line_in_effect() {
+    let edit = Edit { rules: Vec::new(), costs: vec![("launch_ns", 7)] };
+    let old = "cost: launch_ns=1 split_k_ns=2";
+    assert_eq!(
+        edit.apply(&format!("format = 1\n{old}\ncost: scratch_ns=3\n")),
+        format!("format = 1\n# {old}\ncost: split_k_ns=2\ncost: launch_ns=7\ncost: scratch_ns=3\n")
+    );
+}
+
+#[test]
 fn saving_finds_the_devices_file_and_harms_no_other() {
     let root = tempfile::tempdir().unwrap();
     let place = root.path().join("not yet there");

@@ -80,6 +80,20 @@ fn a_kernel_that_is_allowed_smaller_groups_than_its_device_is_planned_again() {
 }
 
 #[test]
+fn nvidias_word_on_a_kernels_largest_group_is_not_taken() {
+    Process::of(Driver::Stub, || {
+        let _hopper = mock_nvidia(9, 0);
+        let _limit = layer::override_query(CL_KERNEL_WORK_GROUP_SIZE, 32usize.to_ne_bytes());
+        let client = Client::open();
+        let launches = layer::record(|| client.run(&cases::sgemm())).launches();
+        assert!(launches.iter().all(|launch| launch.group_size > 32));
+    })
+    .env("OXBLAST_KERNELS", "gpu")
+    .env("OXBLAST_VENDOR_KERNELS", "1")
+    .run();
+}
+
+#[test]
 fn intels_gpus_get_64_bit_addresses_just_for_buffers_above_4_gib() {
     Process::of(Driver::Stub, || {
         let _intel = layer::cards::mock_intel();
