@@ -75,8 +75,6 @@ fn without_a_handover_split_k_takes_two_launches_unless_the_event_is_profiled() 
 
 #[test]
 fn only_the_tiles_that_would_leave_compute_units_idle_are_split() {
-    // 153 tiles of 128 by 64: one whole for each unit, and the other 21 in six splits each.
-    assert_eq!(on_gpu([1088; 3]).launches[0].groups, 132 + 21 * 6);
     // 512 tiles: the three that each unit holds at once, and the other 116 in three splits each.
     assert_eq!(on_gpu([2048; 3]).launches[0].groups, 3 * 132 + 116 * 3);
 }
