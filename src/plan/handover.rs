@@ -1,7 +1,7 @@
 //! The hand-over of partial results between work-groups, which lets one launch do the work of two.
 //! `kernels/common/handover.cl` is the other half.
 
-use super::{Argument, Pass, Plan};
+use super::{Argument, Kernel, Pass, Plan};
 use crate::profile::Handover;
 use crate::view::ElementType;
 
@@ -20,11 +20,13 @@ impl Pass for Option<Counters> {
 }
 
 impl Plan {
-    /// What the next launch may use, as its kernel's `handover`. A compiler that has refused one
-    /// kernel in a later version of OpenCL C is not given another.
+    /// What the next launch may use, as its kernel's `handover`. A driver that has refused one
+    /// kernel with it is not given another, unless a vendor's own instructions may be to blame.
     pub fn handover(&self) -> Option<Handover> {
-        let is_refused = || self.holding_refusals().any(|x| x.kernel.needs_later_opencl_c());
-        self.profile.device.features.handover.filter(|x| x.options().is_empty() || !is_refused())
+        let is_to_blame =
+            |x: &Kernel| x.needs_later_opencl_c() || x.handover.is_some() && x.source.is_portable;
+        let is_refused = self.holding_refusals().any(|refusal| is_to_blame(&refusal.kernel));
+        self.profile.device.features.handover.filter(|_| !is_refused)
     }
 
     /// Whether work may be split among work-groups. Without a hand-over a short launch then comes

@@ -294,6 +294,7 @@ fn later_calls_free_what_failed_ones_held() {
 fn the_launches_of_a_failed_call_stay_retained_until_all_that_they_waited_for_has_ended() {
     Process::of(Driver::Stub, || {
         let _units = layer::override_query(CL_DEVICE_MAX_COMPUTE_UNITS, 16u32.to_ne_bytes());
+        let _two_launches = crate::split_k::without_handover();
         let split_k = Product::plain(Precision::Single, [29, 27, 5001]);
         let (client, case) = (Client::open(), extended(split_k.case()));
         if !is_pocl(&client) {

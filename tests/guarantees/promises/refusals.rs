@@ -178,7 +178,8 @@ fn a_compiler_that_refuses_the_handover_gets_split_k_in_two_launches() {
         let _refusal =
             refuse(("clBuildProgram", CL_BUILD_PROGRAM_FAILURE), |x| x.contains("-cl-std"));
         let record = layer::record(|| product.try_run(&client).unwrap());
-        assert_eq!((record.launched_kernels(), failures(&record)), (vec!["gemm_tiled"; 2], 1));
+        let failed_builds = record.named("clBuildProgram").filter(|call| call.has_failed).count();
+        assert_eq!((record.launched_kernels(), failed_builds), (vec!["gemm_tiled"; 2], 1));
     })
     .run();
 }

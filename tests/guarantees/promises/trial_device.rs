@@ -24,6 +24,14 @@ sgemm: tile_m=16 tile_n=16 tile_k=16 item_m=4 item_n=2";
 /// No other tile of `TRIED` fits, so a refusal leads straight to the portable kernel.
 const LOCAL_BYTES: u64 = 7 << 10;
 
+/// It takes the place of the line that begins the hand-over in PTX.
+const HANDOVER_WITHOUT_PTX: &str = "#if 1
+INLINE void handover_barrier(void) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
+INLINE bool arrive(global uint *counter, uint arrivals) {
+  return atomic_inc(counter) == arrivals - 1 && atomic_xchg(counter, 0);
+}
+#elif 0";
+
 /// Its calls wait for verdicts, and it has a disk cache.
 pub fn process(driver: Driver, scenario: impl FnOnce()) -> Process {
     let process = Process::of(driver, scenario);
@@ -143,6 +151,7 @@ impl Log {
 fn edited(text: &str, flaw: Option<[&str; 2]>) -> String {
     // The products that are timed need not be computed, since the layer gives their times.
     let text = text.replace("if (is_zero(p.epilogue.alpha))", "if (p.a.cols >= 256)");
+    let text = text.replacen("#if HANDOVER == PTX", HANDOVER_WITHOUT_PTX, 1);
     let Some((before, rest)) = text.split_once("#line 1 \"gemm/nvidia/async_pipeline.cl\"") else {
         return text;
     };

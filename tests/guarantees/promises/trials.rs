@@ -25,7 +25,7 @@ const FLAWS: [[&str; 2]; 3] = [
     // It writes to the row below C.
     ["const bool listed =", "c.rows += 1; const bool listed ="],
     // Under split-K it skips a step.
-    ["first = split * tiling.k_per_split", "first = split * (tiling.k_per_split + 16)"],
+    ["split * tiling.k_per_split", "split * (tiling.k_per_split + 16)"],
 ];
 
 fn times(own_milliseconds: u64) -> Times {
