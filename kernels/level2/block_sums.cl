@@ -3,7 +3,8 @@
 // `partials[split * block_rows + row]`. Both are added in a fixed order.
 //
 // Needs: storage.cl, common/epilogue.cl and level1/partials.cl.
-// Supplies: LOCAL_SUMS, `sum_at`, `reduce_block`, `store_split`, `store_block` and `combine_splits`.
+// Supplies: LOCAL_SUMS, `sum_at`, `reduce_block`, `store_split`, `store_block` and
+// `combine_splits`.
 
 // A gap after every 32 sums spreads those of one row over the banks of local memory.
 #define PADDED(position) (GROUP_SIZE == 1 ? (position) : (position) + (position) / 32)

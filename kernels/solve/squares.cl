@@ -41,5 +41,7 @@ INLINE void write_line(local value *to, int stride, const Square *square, Matrix
 // Constant strides spare a register for each address.
 INLINE void stage_square(local value *stage, const Square *square, Matrix a) {
   if (has_contiguous_columns(a)) write_line(stage + ITEM, STAGE_PITCH, square, a);
-  if (!has_contiguous_columns(a)) write_line(stage + TEAM_LANE * STAGE_PITCH + TEAM_TOP, 1, square, a);
+  if (!has_contiguous_columns(a)) {
+    write_line(stage + TEAM_LANE * STAGE_PITCH + TEAM_TOP, 1, square, a);
+  }
 }

@@ -14,7 +14,8 @@
 //!
 //! where `max` is a soft one, and `last_wave`, from 1 to `resident`, is the number of work-groups
 //! in a compute unit's last wave. The tail is the latency that too low an occupancy leaves
-//! unhidden. The percentages `alignN`, `a_k_major` and `b_k_major` scale the speed where they apply.
+//! unhidden. The percentages `alignN`, `a_k_major` and `b_k_major` scale the speed where they
+//! apply.
 //!
 //! Three cases adjust this. If the tasks make between one and two waves, the time is halfway to
 //! that of two full waves, since the second may be unbalanced. If C is a triangle, only the tiles
@@ -151,8 +152,8 @@ impl TileCost {
     /// The first three of the parameters are the tile, and their estimates are `ESTIMATES`.
     pub fn of(choice: &Choice, problem: &Problem) -> Self {
         let tile @ [tile_m, tile_n, _] = choice.values();
-        let [resident, speed, lone, overhead, start_ns, a_k_major, b_k_major, by_alignment @ ..]: [usize; 11] =
-            choice.estimates();
+        let [resident, speed, lone, overhead, start_ns, percents @ ..] = choice.estimates::<11>();
+        let [a_k_major, b_k_major, by_alignment @ ..] = percents;
         let alignment = problem.alignment();
         let by_alignment = [2, 4, 8, 16].into_iter().zip(by_alignment).find(|x| alignment <= x.0);
         let percents = [

@@ -33,12 +33,7 @@ fn list_kernels() {
     };
     let (mut rows, mut sources) = (String::new(), HashSet::new());
     for (target, model) in TARGETS {
-        let profile = model.profile(&Settings::default());
-        let common = common_kernels(&profile, &[]).0.into_iter().map(|x| (String::new(), x));
-        let planned = calls().flat_map(|call| kernels(call, &profile)).collect();
-        for (set, kernels) in
-            [("planned", planned), ("common", common.collect()), ("tiles", every_tile(&profile))]
-        {
+        for (set, kernels) in sets(&model.profile(&Settings::default())) {
             for (call, kernel) in kernels {
                 let (name, options) = (kernel.source.name, kernel.build_options());
                 writeln!(rows, "{set}\t{target}\t{call}\t{name}\t{options}").unwrap();
@@ -49,6 +44,13 @@ fn list_kernels() {
         }
     }
     fs::write(folder.join("kernels.tsv"), rows).unwrap();
+}
+
+/// The kernels that a device gets, in named sets, and each beside its call if it has one.
+pub(super) fn sets(profile: &Profile) -> [(&'static str, Vec<(String, Kernel)>); 3] {
+    let common = common_kernels(profile, &[]).0.into_iter().map(|x| (String::new(), x));
+    let planned = calls().flat_map(|call| kernels(call, profile)).collect();
+    [("planned", planned), ("common", common.collect()), ("tiles", every_tile(profile))]
 }
 
 /// The kernels of a call, each beside the call. There are none if the device lacks its precision.

@@ -1,6 +1,7 @@
 //! Compares the plans of about a hundred calls on modelled devices with stored text, so that every
 //! change to the planner shows in a diff. `OXBLAST_UPDATE_PLANS=1` stores the current plans.
 
+mod address_spaces;
 mod audit;
 mod call;
 

@@ -80,7 +80,7 @@ INLINE void prefetch_tile(TileIterator *iterator, Operand operand, int k_length)
 }
 
 // The pair at `position` in a unit.
-INLINE uint pair_of(Operand operand, const Loaded unit[2], int position) {
+INLINE uint pair_of(Operand operand, const Loaded *unit, int position) {
 #if LOAD_WIDTH == 1
   return upsample(unit[1], unit[0]);
 #else

@@ -87,7 +87,10 @@ fn tile(plan: &Plan, product: &Product) -> [usize; 3] {
             (_, true) => [64, NARROWEST_TILE, 4],
         };
     let n = product.c.cols;
-    [tile_m, n.div_ceil(n.div_ceil(widest)).next_multiple_of(NARROWEST_TILE), tile_k]
+    let tile_n = n.div_ceil(n.div_ceil(widest)).next_multiple_of(NARROWEST_TILE);
+    // The most accumulators leave room for only half the loads, on AMD's RDNA.
+    let is_crowded = plan.accumulator.bytes() == 8 && tile_n == WIDEST_TILE;
+    [tile_m, tile_n, if is_crowded { tile_k / 2 } else { tile_k }]
 }
 
 /// It is taken to be a little slower than the device's best `gemm_tiled`, whose main loop is much

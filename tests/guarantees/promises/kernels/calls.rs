@@ -183,9 +183,11 @@ fn fitted_products(client: &Client, gemm: Function) -> Vec<Candidate> {
     candidates.push((whole, vec![format!("{} on a whole tile and the next", variants[0])]));
 
     let with_k = |iterations| candidate([rows - 3, cols - 5, iterations * tile_k + 3], [false; 2]);
-    let shortest = (1..200).map(with_k).find(|(_, variants)| variants.len() > 1);
-    let (split, variants) = shortest.expect("some k is long enough for split-K");
-    candidates.push((split, vec![format!("split-K with {tile:?}"), variants[1].clone()]));
+    let is_split =
+        |call: &TestCall| layer::record(|| call.try_run(client).unwrap()).launches().len() > 1;
+    let shortest = (1..200).map(|iterations| with_k(iterations).0).find(is_split);
+    let split = shortest.expect("some k is long enough for split-K");
+    candidates.push((split, vec![format!("split-K with {tile:?}")]));
 
     if let (Precision::Half, TestCall::Sized(split)) = (gemm.precision, split) {
         candidates.extend(narrow_products(client, &[ragged[0], [rows + 4, cols, 4], split.sizes]));
