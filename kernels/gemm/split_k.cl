@@ -14,11 +14,13 @@
 #define ITEM_VECTORS (TILE_M * TILE_N * PARTS / CONSUMERS / 4)
 #define TILE_VECTORS (ITEM_VECTORS * CONSUMERS)
 
-// The splits whose loads are all issued before the first is used, so that their latencies overlap.
-// Only NVIDIA's compiler is known to find the registers for that.
+// So many vectors of so many splits are loaded before the first is used, so that their latencies
+// overlap. Only NVIDIA's compiler is known to find the registers for whole splits.
 #if HANDOVER == PTX
+#define VECTORS_IN_FLIGHT ITEM_VECTORS
 #define SPLITS_IN_FLIGHT LARGER(1, SMALLER(4, (IS_DOUBLE ? 4 : 8) / ITEM_VECTORS))
 #else
+#define VECTORS_IN_FLIGHT (ITEM_VECTORS % 2 == 0 && !IS_DOUBLE ? 2 : 1)
 #define SPLITS_IN_FLIGHT 1
 #endif
 
@@ -28,23 +30,29 @@ INLINE void store_partials(const real *acc, global real4 *to) {
   }
 }
 
-// Sets the accumulators to the sum of `count` splits, which are `stride` splits apart.
-INLINE void add_partials(real *acc, global const real4 *from, uint count, uint stride) {
-  real4 sums[ITEM_VECTORS];
-  UNROLL for (int v = 0; v < ITEM_VECTORS; v++) sums[v] = 0;
+INLINE void add_vectors(real *acc, global const real4 *from, uint count, uint stride) {
+  real4 sums[VECTORS_IN_FLIGHT];
+  UNROLL for (int v = 0; v < VECTORS_IN_FLIGHT; v++) sums[v] = 0;
   DO_NOT_UNROLL for (uint done = 0; done < count; done += SPLITS_IN_FLIGHT) {
-    real4 loaded[SPLITS_IN_FLIGHT][ITEM_VECTORS];
+    real4 loaded[SPLITS_IN_FLIGHT][VECTORS_IN_FLIGHT];
     UNROLL for (int n = 0; n < SPLITS_IN_FLIGHT; n++, from += stride * TILE_VECTORS) {
-      UNROLL for (int v = 0; v < ITEM_VECTORS; v++) {
+      UNROLL for (int v = 0; v < VECTORS_IN_FLIGHT; v++) {
         loaded[n][v] = n == 0 || done + n < count ? from[v * CONSUMERS] : (real4)0;
       }
     }
     UNROLL for (int n = 0; n < SPLITS_IN_FLIGHT; n++) {
-      UNROLL for (int v = 0; v < ITEM_VECTORS; v++) sums[v] += loaded[n][v];
+      UNROLL for (int v = 0; v < VECTORS_IN_FLIGHT; v++) sums[v] += loaded[n][v];
     }
   }
-  UNROLL for (int v = 0; v < ITEM_VECTORS; v++, acc += 4) {
+  UNROLL for (int v = 0; v < VECTORS_IN_FLIGHT; v++, acc += 4) {
     acc[0] = sums[v].x, acc[1] = sums[v].y, acc[2] = sums[v].z, acc[3] = sums[v].w;
+  }
+}
+
+// Sets the accumulators to the sum of `count` splits, which are `stride` splits apart.
+INLINE void add_partials(real *acc, global const real4 *from, uint count, uint stride) {
+  UNROLL for (int v = 0; v < ITEM_VECTORS; v += VECTORS_IN_FLIGHT) {
+    add_vectors(acc + 4 * v, from + v * CONSUMERS, count, stride);
   }
 }
 
@@ -58,7 +66,10 @@ INLINE bool reduce_splits(real *acc, Task task, uint splits, uint fan_in, global
     const uint members = DIVIDE_UP(min(span, splits - first), stride);
     store_partials(acc, partials + task.split * TILE_VECTORS);
     is_last = is_last_to_arrive(counters + first + stride, members, answer);
-    if (is_last) add_partials(acc, partials + first * TILE_VECTORS, members, stride);
+    // With a branch here, Intel's compiler keeps two copies of the accumulators.
+    if (is_last || HANDOVER == ATOMICS) {
+      add_partials(acc, partials + first * TILE_VECTORS, is_last ? members : 0, stride);
+    }
     task.split = first;
   }
   return is_last;

@@ -81,8 +81,8 @@ fn tile(plan: &Plan, product: &Product) -> [usize; 3] {
     let [tile_m, widest, tile_k] =
         match (plan.accumulator.bytes(), plan.profile.device.features.has_few_registers) {
             (4 | 8, false) => [128, WIDEST_TILE, 16],
-            (4, true) => [128, WIDEST_TILE, 8],
-            (8, true) => [64, WIDEST_TILE / 2, 8],
+            (4, true) => [128, WIDEST_TILE / 2, 8],
+            (8, true) => [64, WIDEST_TILE / 2, 4],
             (_, false) => [64, WIDEST_TILE, 8],
             (_, true) => [64, NARROWEST_TILE, 4],
         };

@@ -28,8 +28,14 @@ fn the_cpu_family_is_clean() {
 fn the_gpu_family_is_clean() {
     // Oclgrind claims to be of every type, and a CPU would get a fixed number of work-groups.
     let (simulator, mut coverage) = (simulator("gpu").env(MOCK_DEVICE, "gpu"), Coverage::default());
+    // Where split-K costs nothing, a short k is split, which is quick to simulate.
+    let costs = "format = 1
+        cost: launch_ns=1 scratch_ns=1 split_k_ns=1
+        cost: partial_bytes_per_ns=1000 reduce_bytes_per_ns=1000";
+    std::fs::write(simulator.folder().join("costs.txt"), costs).unwrap();
+    let tiled = simulator.env("OXBLAST_TUNING_DIR", simulator.folder());
     // The setting counts modulo the number of tiles, so in the end nothing is new.
-    let (tiled, mut variant) = (simulator.env("OXBLAST_GEMM_KERNEL", "gemm_tiled"), 0);
+    let (tiled, mut variant) = (tiled.env("OXBLAST_GEMM_KERNEL", "gemm_tiled"), 0);
     while coverage.extend(&tiled.env("OXBLAST_GEMM_VARIANT", variant.to_string())) {
         variant += 1;
     }
