@@ -24,9 +24,16 @@
 #define SPLITS_IN_FLIGHT 1
 #endif
 
+// Oclgrind misjudges a vector literal, which this stands in for.
+typedef union {
+  real at[4];
+  real4 whole;
+} Partial;
+
 INLINE void store_partials(const real *acc, global real4 *to) {
   UNROLL for (int v = 0; v < ITEM_VECTORS; v++, acc += 4) {
-    to[v * CONSUMERS] = (real4)(acc[0], acc[1], acc[2], acc[3]);
+    const Partial partial = {{acc[0], acc[1], acc[2], acc[3]}};
+    to[v * CONSUMERS] = partial.whole;
   }
 }
 

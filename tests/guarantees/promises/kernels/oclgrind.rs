@@ -21,7 +21,7 @@ pub const OPTIMISED: &str = concat!(
     " -flto=thin",
     // The store of a vector that was put together in registers draws a false report. Options end
     // at a space, so a comment stands for one.
-    " -Dreal_vector=volatile/**/real_vector",
+    " -Dreal_vector=volatile/**/real_vector -Dreal4=volatile/**/real4",
 );
 /// For single complex as well, whose vectors the optimiser would join by a shuffle that crashes it.
 pub const NO_SHUFFLES: &str = "-Dunion=volatile/**/union";
