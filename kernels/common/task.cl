@@ -17,7 +17,8 @@ typedef struct {
 } Range;
 
 // Mesa keeps a struct in memory, and not in registers, if it has padding, if its initialiser is all
-// zeros, or if Clang inlines a function that takes it. Only `gemm_registers` is built with MESA.
+// zeros, or if Clang inlines a function that takes it. Mesa 22 then also loses a pointer in
+// the triangular solves. Only those and `gemm_registers` are built with MESA.
 #ifdef MESA
 #define INLINE static inline
 #define UNPADDED __attribute__((packed))

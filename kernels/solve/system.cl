@@ -1,7 +1,7 @@
 // A block on the diagonal of a triangular system, as a lower triangle with its right-hand sides.
 //
 // Needs: IS_PACKED, which tells whether A is.
-// Supplies: `System`, `diagonal_system`, and `lower_block` for any square block of A.
+// Supplies: `System`, `seen_from` and `diagonal_system`.
 
 // A X = alpha B. X replaces B.
 typedef struct {
@@ -11,13 +11,14 @@ typedef struct {
 
 // The view of A that begins at (i, j), and goes on in `direction` along both rows and columns.
 INLINE Matrix seen_from(Matrix a, index i, index j, int direction) {
+  Matrix whole = a;
   // From this the compiler sees whether strides alone find an element.
-  a.traits = IS_PACKED ? a.traits | PACKED : a.traits & ~PACKED;
-  Matrix view = a;
-  view.data = address(a, i, j), view.row_stride = view.col_stride = 0;
+  whole.traits = IS_PACKED ? a.traits | PACKED : a.traits & ~PACKED;
+  Matrix view = whole;
+  view.data = address(whole, i, j), view.row_stride = view.col_stride = 0;
   // Packing adds the same term from any corner. The strides are what is left of a step.
-  const index down = address(a, i + direction, j) - address(view, 1, 0);
-  const index across = address(a, i, j + direction) - address(view, 0, 1);
+  const index down = address(whole, i + direction, j) - address(view, 1, 0);
+  const index across = address(whole, i, j + direction) - address(view, 0, 1);
   view.row_stride = down, view.col_stride = across;
   return view;
 }
@@ -28,8 +29,8 @@ INLINE System diagonal_system(value alpha, Matrix a, Matrix b, index first) {
   const bool is_lower = a.ku == 0;
   const index start = is_lower ? 0 : b.rows - 1;
   const int direction = is_lower ? 1 : -1;
-  b.data = strided_address(b, start, 0);
-  b.row_stride *= direction;
-  const System system = {alpha, seen_from(a, first + start, first + start, direction), b};
+  System system = {alpha, seen_from(a, first + start, first + start, direction), b};
+  system.b.data = strided_address(b, start, 0);
+  system.b.row_stride *= direction;
   return system;
 }

@@ -16,9 +16,14 @@ const SUBSTITUTION: Files = files!(
     "solve/substitution.cl"
 );
 
-static DIAGONAL: Source = source!("solve_diagonal": SUBSTITUTION, "solve/diagonal.cl");
-static LOOK_AHEAD: Source =
-    source!("solve_look_ahead": "common/handover.cl", SUBSTITUTION, "solve/look_ahead.cl");
+static DIAGONAL: Source = Source {
+    has_form_for_mesa: true,
+    ..source!("solve_diagonal": SUBSTITUTION, "solve/diagonal.cl")
+};
+static LOOK_AHEAD: Source = Source {
+    has_form_for_mesa: true,
+    ..source!("solve_look_ahead": "common/handover.cl", SUBSTITUTION, "solve/look_ahead.cl")
+};
 
 /// Work-groups that share a compute unit fill each other's waits, up to about this many.
 const GROUPS_PER_UNIT: usize = 2;
