@@ -95,7 +95,24 @@ pub fn of_every_function(client: &Client) -> Vec<Candidate> {
     }
     candidates.extend(narrow_products(client, &[[29, 11, 9]]));
     candidates.extend(narrow_gemvs(client));
+    candidates.extend(large_symmetric_products(client));
     candidates
+}
+
+/// A GPU reads the triangle once only if it is large.
+fn large_symmetric_products(client: &Client) -> Vec<Candidate> {
+    let reads_once = |function| {
+        let is_busy = |seed: &u64| !has_zero_alpha(&Case::new(function, Scale::Medium, *seed));
+        let seeds = (BIG..).step_by(8).filter(is_busy).take(4);
+        let calls = seeds.map(|seed| TestCall::Seeded(function, Scale::Medium, seed));
+        let mut candidates = calls.map(|call| (call, call.variants(client)));
+        candidates.find(|(_, variants)| variants[0].starts_with("level2_symmetric"))
+    };
+    let functions = cases::every_function(client).into_iter();
+    functions
+        .filter(|it| ["Symv", "Hemv"].contains(&it.routine.name))
+        .flat_map(reads_once)
+        .collect()
 }
 
 /// Products with one row or column, just large enough to go to GEMV, which then reads one type and
