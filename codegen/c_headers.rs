@@ -27,8 +27,8 @@ pub fn oxblast() -> String {
     let builder =
         builder(subject, "OXBLAST_H_", "#include \"clblast_c.h\"\n").with_style(Style::Both);
     // No declaration names these enums, since Rust takes their values as integers.
-    let builder = builder.include_item("OxBlastInputs").include_item("OxBlastSgemm");
-    generate(builder, OXBLAST_SOURCES)
+    let enums = ["OxBlastInputs", "OxBlastType", "OxBlastActivation", "OxBlastSgemm"];
+    generate(enums.into_iter().fold(builder, Builder::include_item), OXBLAST_SOURCES)
 }
 
 /// Rust takes the enums as integers, since C may pass any value. The header declares them as

@@ -8,22 +8,65 @@
 #include "clblast_c.h"
 
 /**
- * What A and B hold.
+ * What both A and B hold.
  */
 typedef enum OxBlastInputs {
   /**
-   * Elements of the same type as C.
+   * Elements of the type that precision names.
    */
   OxBlastInputsLikeC = 0,
   /**
-   * IEEE half precision. C is in single precision.
+   * IEEE half precision.
    */
   OxBlastInputsHalf = 1,
   /**
-   * bfloat16, the upper 16 bits of a float. C is in single precision.
+   * bfloat16, the upper 16 bits of a float.
    */
   OxBlastInputsBfloat16 = 2,
 } OxBlastInputs;
+
+/**
+ * What one operand holds.
+ */
+typedef enum OxBlastType {
+  /**
+   * As the field's comment says.
+   */
+  OxBlastTypeDefault = 0,
+  OxBlastTypeHalf = 1,
+  OxBlastTypeBfloat16 = 2,
+  OxBlastTypeSingle = 3,
+  /**
+   * For A and B together.
+   */
+  OxBlastTypeInt8 = 4,
+  /**
+   * For the C of int8 inputs.
+   */
+  OxBlastTypeInt32 = 5,
+  /**
+   * GGUF's blocks along k, for A or B. Its offset, ld and stride count bytes.
+   */
+  OxBlastTypeQ4_0 = 6,
+  OxBlastTypeQ8_0 = 7,
+} OxBlastType;
+
+/**
+ * What is applied to each element of C before it is rounded.
+ */
+typedef enum OxBlastActivation {
+  OxBlastActivationNone = 0,
+  OxBlastActivationRelu = 1,
+  /**
+   * With the error function, as in BERT and PyTorch.
+   */
+  OxBlastActivationGelu = 2,
+  /**
+   * With tanh, as in GPT-2 and Gemma.
+   */
+  OxBlastActivationGeluTanh = 3,
+  OxBlastActivationSilu = 4,
+} OxBlastActivation;
 
 /**
  * How inputs in single precision are multiplied.
@@ -57,6 +100,18 @@ typedef struct OxBlastMatrices {
 } OxBlastMatrices;
 
 /**
+ * Consecutive elements, one for each row of C or for each column. A null buffer means none.
+ */
+typedef struct OxBlastVectors {
+  cl_mem buffer;
+  size_t offset;
+  /**
+   * From one member of a batch to the next. With 0 they all share one vector.
+   */
+  size_t stride;
+} OxBlastVectors;
+
+/**
  * The arguments of OxBlastGemmEx. Start from zeros: later releases may add fields at the end,
  * for which 0 will mean what happens now.
  */
@@ -66,7 +121,7 @@ typedef struct OxBlastGemmArguments {
    */
   size_t size;
   /**
-   * That of C.
+   * That of C, unless c_type says otherwise. With any OxBlastType it is single or half.
    */
   CLBlastPrecision precision;
   /**
@@ -106,6 +161,40 @@ typedef struct OxBlastGemmArguments {
   double alpha_imaginary;
   double beta;
   double beta_imaginary;
+  /**
+   * Each an OxBlastType. The defaults are given by inputs and precision.
+   */
+  int a_type;
+  int b_type;
+  int c_type;
+  /**
+   * An OxBlastType. The default is fp32.
+   */
+  int scales_type;
+  /**
+   * An OxBlastType. The default is the type of C.
+   */
+  int bias_type;
+  /**
+   * An OxBlastActivation.
+   */
+  int activation;
+  /**
+   * m values. They multiply the rows of op(A) op(B).
+   */
+  struct OxBlastVectors row_scales;
+  /**
+   * n values.
+   */
+  struct OxBlastVectors column_scales;
+  /**
+   * m values. Each is added to a whole row of C.
+   */
+  struct OxBlastVectors row_bias;
+  /**
+   * n values.
+   */
+  struct OxBlastVectors column_bias;
 } OxBlastGemmArguments;
 
 /**
@@ -135,9 +224,11 @@ PUBLIC_API const char *OxBlastLastError(void);
 PUBLIC_API const char *OxBlastStatusName(int status);
 
 /**
- * C = alpha op(A) op(B) + beta C, for each member of a batch. The call is ordered like one on the
- * first of the queues. If there are more, they belong to one context, and their devices share a
- * single product that is large enough to gain. The event may be null, and covers all of the work.
+ * C = activation(alpha scales op(A) op(B) + beta C + bias), for each member of a batch. The call
+ * is ordered like one on the first of the queues.
+ *
+ * If there are more, they belong to one context, and their devices share a single product that is
+ * large enough to gain. The event may be null, and covers all of the work.
  */
 PUBLIC_API CLBlastStatusCode OxBlastGemmEx(const struct OxBlastGemmArguments *arguments,
     size_t queue_count, const cl_command_queue *queues, cl_event *event);

@@ -46,5 +46,6 @@ pub use error::{Error, Result};
 pub use half::{bf16, f16};
 pub use num_complex::{Complex32, Complex64};
 pub use opencl3;
+pub use plan::fusion::Activation;
 pub use settings::Sgemm;
 pub use types::{Diagonal, KernelMode, Layout, Precision, Side, StatusCode, Transpose, Triangle};

@@ -12,6 +12,8 @@ pub fn generate(count: usize, element: ElementType, seed: u64) -> Vec<u8> {
     let encodings = [-2.0, -1.0, 1.0, 2.0].map(|value: f64| match element {
         F16 => f16::from_f64(value).to_ne_bytes().to_vec(),
         Bf16 => bf16::from_f64(value).to_ne_bytes().to_vec(),
+        I8x2 => (value as i8).to_ne_bytes().to_vec(),
+        I32 => (value as i32).to_ne_bytes().to_vec(),
         F64 | C64 => value.to_ne_bytes().to_vec(),
         _ => (value as f32).to_ne_bytes().to_vec(),
     });
@@ -26,7 +28,7 @@ pub fn generate(count: usize, element: ElementType, seed: u64) -> Vec<u8> {
     bytes
 }
 
-/// The elements of a buffer, whatever their values.
+/// The elements of a buffer, whatever their values. A pair of int8 comes as two parts.
 pub fn decode(bytes: &[u8], element: ElementType) -> Vec<Scalar> {
     fn each<const N: usize>(bytes: &[u8], real: fn([u8; N]) -> f64) -> Vec<f64> {
         bytes.as_chunks().0.iter().copied().map(real).collect()
@@ -34,11 +36,22 @@ pub fn decode(bytes: &[u8], element: ElementType) -> Vec<Scalar> {
     let reals = match element {
         F16 => each(bytes, |x| f16::from_ne_bytes(x).to_f64()),
         Bf16 => each(bytes, |x| bf16::from_ne_bytes(x).to_f64()),
+        I8x2 => each(bytes, |x| i8::from_ne_bytes(x).into()),
+        I32 => each(bytes, |x| i32::from_ne_bytes(x).into()),
         F64 | C64 => each(bytes, f64::from_ne_bytes),
         _ => each(bytes, |x| f32::from_ne_bytes(x).into()),
     };
     let scalar = |parts: &[f64]| Scalar::new(parts[0], parts.get(1).copied().unwrap_or(0.0));
-    reals.chunks(element.parts()).map(scalar).collect()
+    reals.chunks(if element == I8x2 { 2 } else { element.parts() }).map(scalar).collect()
+}
+
+/// The nearest element to a sum. Only the 16-bit types lack some.
+pub fn round(sum: Scalar, element: ElementType) -> Scalar {
+    match element {
+        F16 => f16::from_f64(sum.re).to_f64().into(),
+        Bf16 => bf16::from_f64(sum.re).to_f64().into(),
+        _ => sum,
+    }
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use std::ptr::{null, null_mut};
 use buffers::Fixture;
 use clblast::ffi::{OxBlastGemmArguments, OxBlastGemmEx};
 use clblast::opencl3::memory::Buffer;
-use clblast::{GemmOptions, InputFor, Layout, StridedMatrices, Transpose, bf16, f16, gemm_ex};
+use clblast::{GemmOptions, Layout, Storage, StridedMatrices, Transpose, bf16, f16, gemm_ex};
 use oxblast_verify::{
     Case, Failure, Inputs, Library, Order, Precision, Target, function, settings,
 };
@@ -45,7 +45,7 @@ fn a_long_single_row_or_column_of_narrow_inputs_is_right() {
 }
 
 /// A holds small multiples of `unit`, so the sums are exact in fp32 and in no narrower type.
-fn check_matrix_times_vector<I: InputFor<f32> + Copy>(
+fn check_matrix_times_vector<I: Storage>(
     target: &Target,
     [m, k]: [usize; 2],
     unit: f32,
@@ -87,7 +87,7 @@ fn bad_arguments_get_their_status_and_change_nothing() {
         (|x| x.size -= 8, -30, "size is"),
         (|x| x.size = usize::MAX, -30, "size is"),
         (|x| x.precision = -1, -30, "precision is -1"),
-        (|x| x.precision = 16, -30, "need a C in single precision"),
+        (|x| x.precision = 64, -30, "no product of half and half that gives double"),
         (|x| x.inputs = 3, -30, "inputs is 3"),
         (|x| x.sgemm = -1, -30, "sgemm is -1"),
         (|x| x.layout = 0, -30, "layout is 0"),
@@ -148,10 +148,24 @@ fn the_struct_of_a_later_release_is_taken_if_its_new_fields_are_zero() {
     case.compare(&uploaded.read(&queue).unwrap()).unwrap();
 }
 
+#[test]
+fn the_struct_of_the_first_release_is_not_read_beyond_its_end() {
+    let (_, target) = &settings::families()[0];
+    let case = Case::minimal(function("Gemm", Precision::Single).unwrap());
+    let (uploaded, queue) =
+        (case.upload(&target.context).unwrap(), target.queue(Order::InOrder).unwrap());
+    let size = std::mem::offset_of!(OxBlastGemmArguments, a_type);
+    let first =
+        OxBlastGemmArguments { size, a_type: -1, activation: 1, ..uploaded.gemm_arguments() };
+    // SAFETY: the struct is larger than it says.
+    let event = unsafe { uploaded.enqueue_extended(&first, &[&queue]) }.unwrap();
+    uploaded.check(&queue, &event).unwrap();
+}
+
 /// Programs that were built against this layout must go on working.
 #[cfg(target_pointer_width = "64")]
 #[test]
-fn the_first_layout_of_the_struct_stays() {
+fn the_layout_of_the_struct_stays() {
     macro_rules! offsets {
         ($($field:ident)*) => { [$(std::mem::offset_of!(OxBlastGemmArguments, $field)),*] };
     }
@@ -162,6 +176,9 @@ fn the_first_layout_of_the_struct_stays() {
     assert_eq!(offsets!(m n k batch_count a b c), [32, 40, 48, 56, 64, 96, 128]);
     assert_eq!(offsets!(wait_count wait_list speeds), [160, 168, 176]);
     assert_eq!(offsets!(alpha alpha_imaginary beta beta_imaginary), [184, 192, 200, 208]);
+    assert_eq!(offsets!(a_type b_type c_type scales_type bias_type), [216, 220, 224, 228, 232]);
+    assert_eq!(offsets!(activation row_scales column_scales), [236, 240, 264]);
+    assert_eq!(offsets!(row_bias column_bias), [288, 312]);
 }
 
 fn whole<T>(buffer: &Buffer<T>, ld: usize) -> StridedMatrices<'_, T> {

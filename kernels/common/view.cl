@@ -40,7 +40,7 @@ INLINE global output *output_at(Vector y, index i) {
   return (global output *)y.data + i * y.stride;
 }
 
-INLINE void vector_set(Vector y, index i, value to) { store(output_at(y, i), to); }
+INLINE void vector_set(Vector y, index i, output_value to) { store(output_at(y, i), to); }
 
 enum Trait {
   CONJUGATED = 1,

@@ -16,7 +16,7 @@ KERNEL gemm_direct(const index tasks, PRODUCT, const index elements) {
     if (!is_stored(p.c, i, j)) continue;
 
     global const element *a = strided_address(p.a, i, 0), *b = strided_address(p.b, j, 0);
-    const int k_length = is_zero(p.epilogue.alpha) ? 0 : p.a.cols;
+    const int k_length = reads_inputs(p) ? p.a.cols : 0;
     value accumulator = ZERO;
     DO_NOT_UNROLL for (int k_left = k_length; k_left > 0; k_left -= K_UNROLL) {
       // All loads are issued before their first use, so that their latencies overlap.

@@ -4,8 +4,8 @@
 //
 // Needs: common/epilogue.cl.
 // Supplies: the kernel parameters PRODUCT, from which PRODUCT_OF makes one member's `Product`;
-// `k_range_of` and `is_wanted_block`, which skip what a triangle leaves out; and `load_old_c` and
-// `store_c`, which take one element through the epilogue.
+// `reads_inputs`; `k_range_of` and `is_wanted_block`, which skip what a triangle leaves out; and
+// `load_old_c` and `store_c`, which take one element through the epilogue.
 
 typedef struct {
   Matrix a, b, c;
@@ -14,19 +14,20 @@ typedef struct {
 
 // One member of a batch that is given as a list.
 typedef struct {
-  value alpha, beta;
+  coefficient alpha, beta;
   index a_offset, b_offset, c_offset;
 } Member;
 
 // `batch` holds the batch strides of A, B and C, and whether `members` is to be used instead.
 #define PRODUCT                                                                            \
-  MATRIX(a), MATRIX(b), MATRIX(c), const value alpha, const value beta, const long4 batch, \
-      global const Member *members
-#define PRODUCT_OF(member) \
+  FUSION MATRIX(a), MATRIX(b), MATRIX(c), const coefficient alpha, const coefficient beta, \
+      const long4 batch, global const Member *members
+#define PRODUCT_OF(member) MEMBER_OF(batch, member)
+#define PLAIN_MEMBER_OF(batch, member) \
   product_of(MATRIX_OF(a), MATRIX_OF(b), OUTPUT_MATRIX_OF(c), alpha, beta, batch, members, member)
 
-INLINE Product product_of(Matrix a, Matrix b, Matrix c, value alpha, value beta, long4 batch,
-                          global const Member *members, index member) {
+INLINE Product product_of(Matrix a, Matrix b, Matrix c, coefficient alpha, coefficient beta,
+                          long4 batch, global const Member *members, index member) {
   const bool listed = batch.s3 != 0;
   a.data += listed ? members[member].a_offset : member * batch.s0;
   b.data += listed ? members[member].b_offset : member * batch.s1;
@@ -36,6 +37,20 @@ INLINE Product product_of(Matrix a, Matrix b, Matrix c, value alpha, value beta,
   const Product product = {a, b, c, epilogue};
   return product;
 }
+
+#ifdef FUSED
+INLINE Product with_fusion(Product p, Fusion fusion) {
+  p.epilogue.fusion = fusion;
+  return p;
+}
+
+#define MEMBER_OF(batch, member) \
+  with_fusion(PLAIN_MEMBER_OF(batch, member), FUSION_OF(member, 0, c_view.s1, c_view.s2))
+#else
+#define MEMBER_OF PLAIN_MEMBER_OF
+#endif
+
+INLINE bool reads_inputs(Product p) { return !is_zero_coefficient(p.epilogue.alpha); }
 
 INLINE Range intersect(Range x, Range y) {
   const Range both = {max(x.first, y.first), min(x.end, y.end)};
@@ -50,7 +65,7 @@ INLINE Range nonzero_k_range(Matrix x, index row, index rows) {
 
 // The k range that contributes to a block of C. It is empty if alpha is 0, so A and B are not read.
 INLINE Range k_range_of(Product p, index row, index rows, index col, index cols) {
-  if (is_zero(p.epilogue.alpha)) return (Range){0, 0};
+  if (!reads_inputs(p)) return (Range){0, 0};
   return intersect(nonzero_k_range(p.a, row, rows), nonzero_k_range(p.b, col, cols));
 }
 
@@ -60,10 +75,10 @@ INLINE bool is_wanted_block(Matrix c, index row, index rows, index col, index co
 }
 
 // The load is apart from the store, so that a kernel can issue it early and hide its latency.
-INLINE value load_old_c(Product p, index i, index j) {
+INLINE output_value load_old_c(Product p, index i, index j) {
   return load_old(p.epilogue, output_address(p.c, i, j));
 }
 
-INLINE void store_c(Product p, index i, index j, value accumulator, value old) {
+INLINE void store_c(Product p, index i, index j, value accumulator, output_value old) {
   store(output_address(p.c, i, j), epilogue(p.epilogue, i, j, accumulator, old));
 }

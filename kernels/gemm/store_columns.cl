@@ -9,8 +9,8 @@
 // The columns whose loads are all issued before the first store, so that their latencies overlap.
 #define PREFETCH_COLS SMALLER(ITEM_N, (int)DIVIDE_UP(32, sizeof(value) * ITEM_M))
 
-INLINE void prefetch_old(value old[PREFETCH_COLS][ITEM_M], global const output *origin, index ld,
-                         Bounds bounds, int first_col) {
+INLINE void prefetch_old(output_value old[PREFETCH_COLS][ITEM_M], global const output *origin,
+                         index ld, Bounds bounds, int first_col) {
   UNROLL for (int n = 0; n < PREFETCH_COLS; n++) {
     UNROLL for (int m = 0; m < ITEM_M; m++) {
       const int i = accumulator_row(bounds, m), j = accumulator_col(bounds, first_col + n);
@@ -26,9 +26,9 @@ INLINE void store_accumulators(value acc[ITEM_N][ITEM_M], Product p, Tile tile) 
   bounds.rows = min(bounds.rows, TILE_M);
   bounds.cols = min(bounds.cols, TILE_N);
   global output *origin = output_address(p.c, tile.row, tile.col);
-  value old[PREFETCH_COLS][ITEM_M];
+  output_value old[PREFETCH_COLS][ITEM_M];
   UNROLL for (int n = 0; n < PREFETCH_COLS; n++) {
-    UNROLL for (int m = 0; m < ITEM_M; m++) old[n][m] = ZERO;
+    UNROLL for (int m = 0; m < ITEM_M; m++) old[n][m] = NO_OLD;
   }
   UNROLL for (int n = 0; n < ITEM_N; n++) {
     if (n % PREFETCH_COLS == 0 && reads_c(p.epilogue)) {
@@ -36,7 +36,7 @@ INLINE void store_accumulators(value acc[ITEM_N][ITEM_M], Product p, Tile tile) 
     }
     UNROLL for (int m = 0; m < ITEM_M; m++) {
       const int i = accumulator_row(bounds, m), j = accumulator_col(bounds, n);
-      const value result =
+      const output_value result =
           epilogue(p.epilogue, tile.row + i, tile.col + j, acc[n][m], old[n % PREFETCH_COLS][m]);
       if (IS_IN_BOUNDS(bounds, i, j)) store(origin + j * p.c.col_stride + i, result);
     }

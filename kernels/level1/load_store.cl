@@ -3,7 +3,7 @@
 // elements. The arrangement is striped: by 128-bit vectors where those are aligned, and otherwise
 // by elements.
 //
-// Needs: vec512.cl.
+// Needs: vec512.cl and common/prefetch.cl.
 // Supplies: `Tile`, `tile_at` and `is_vectorizable`; `load_fragment`, `load_values` and
 // `store_fragment`; `position_of` and `is_in_bounds` for the elements of a fragment; and for a CPU,
 // `has_whole_tiles`, `whole_tile_at` and FOR_EACH_TILE_OF_BLOCK.
@@ -59,18 +59,11 @@ INLINE Fragment zero_fragment(void) {
   return fragment;
 }
 
-// A CPU's own prefetcher stops at the end of each page. This never faults, wherever it points.
-INLINE void prefetch_beyond(global const element *from) {
-#if defined(__x86_64__) || defined(__aarch64__)
-  __builtin_prefetch((const char *)((size_t)from + 1024));
-#endif
-}
-
 // Elements that are out of bounds are zero.
 INLINE Fragment load_fragment(Vector x, Tile tile) {
   Fragment fragment = zero_fragment();
   if (tile.vectorized && GROUP_SIZE == 1) {
-    prefetch_beyond(x.data + tile.first);
+    prefetch_ahead(x.data + tile.first, 1024);
     fragment.all = *(global const unaligned_stored_vec512 *)(x.data + tile.first);
   } else if (GROUP_SIZE == 1 && tile.count == VEC512_LEN) {
     global const element *from = x.data + tile.first * x.stride;

@@ -49,8 +49,8 @@ INLINE vec512 vec_scale(value factor, vec512 x) {
 }
 #else
 INLINE vec512 vec_conjugate(vec512 x) { return x; }
-INLINE vec512 vec_multiply(vec512 x, vec512 y) { return x * y; }
-INLINE vec512 vec_scale(value factor, vec512 x) { return factor * x; }
+INLINE vec512 vec_multiply(vec512 x, vec512 y) { return MULTIPLY_REALS(x, y); }
+INLINE vec512 vec_scale(value factor, vec512 x) { return MULTIPLY_REALS(factor, x); }
 #endif
 
 INLINE real2 sum_even_and_odd(vec512 x) {
@@ -94,7 +94,7 @@ typedef union {
 
 INLINE vec512 widen_fragment(Fragment stored) { return WIDEN_VECTOR(VEC512_REALS, stored.all); }
 
-#if INPUT == OUTPUT
+#if INPUT == OUTPUT && INPUT != BF16
 INLINE Fragment narrow_to_fragment(vec512 x) {
   Fragment stored;
 #if OUTPUT == F16

@@ -43,7 +43,7 @@ INLINE void store_split(global value *split, int height, local value *sums) {
 // `y` starts at the block's first row.
 INLINE void store_block(Epilogue scaling, Vector y, int height, local value *sums) {
   DO_NOT_UNROLL for (int row = ITEM; row < height; row += GROUP_SIZE) {
-    const value old = load_old(scaling, output_at(y, row));
+    const output_value old = load_old(scaling, output_at(y, row));
     vector_set(y, row, epilogue(scaling, row, 0, *sum_at(sums, row), old));
   }
 }

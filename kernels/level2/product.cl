@@ -13,11 +13,12 @@ INLINE index quotient(index dividend, index divisor) {
 }
 
 // `batch` holds the batch strides of A, x and y, and the number of members.
-KERNEL PRODUCT(const index tasks, const value alpha, MATRIX(a), VECTOR(x), const value beta,
-               VECTOR(y), const long4 batch, const long4 submatrix, const long8 tiling, PARTIALS) {
+KERNEL PRODUCT(const index tasks, FUSION const coefficient alpha, MATRIX(a), VECTOR(x),
+               const coefficient beta, VECTOR(y), const long4 batch, const long4 submatrix,
+               const long8 tiling, PARTIALS) {
   LOCAL_SUMS(sums, MAX_PARTIAL_SUMS);
   DECLARE_HANDOVER;
-  const Epilogue scaling = {alpha, beta, false};
+  Epilogue scaling = {alpha, beta, false};
   const Range all_rows = {submatrix.s0, submatrix.s1}, all_cols = {submatrix.s2, submatrix.s3};
   const int block_rows = tiling.s0, threads_per_row = tiling.s1, splits = tiling.s3;
   const index member_blocks = tiling.s2, split_cols = tiling.s4, blocks = member_blocks * batch.s3;
@@ -34,6 +35,9 @@ KERNEL PRODUCT(const index tasks, const value alpha, MATRIX(a), VECTOR(x), const
     a.data += member * batch.s0;
     x.data += member * batch.s1;
     y.data = offset_output(y.data, member * batch.s2 + (rows.first - all_rows.first) * y.stride);
+#ifdef FUSED
+    scaling.fusion = FUSION_OF(member, rows.first, height, 1);
+#endif
 
     if (!ONLY_COMBINES) {
       sum_block(a, x, rows, subrange(all_cols, split_cols, split), threads_per_row, sums);

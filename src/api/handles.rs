@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use opencl3::command_queue::CommandQueue;
-use opencl3::memory::{Buffer, ClMem};
+use opencl3::memory::ClMem;
 
 use crate::arguments::RawBuffer;
 use crate::cl::{Device, Event, Queue};
@@ -13,7 +13,7 @@ pub fn borrow_queue(queue: &CommandQueue) -> Result<Queue> {
     unsafe { Queue::borrow(queue.get()) }
 }
 
-pub fn describe<T>(queue: &Queue, operand: &'static str, buffer: &Buffer<T>) -> RawBuffer {
+pub fn describe(queue: &Queue, operand: &'static str, buffer: &(impl ClMem + ?Sized)) -> RawBuffer {
     // SAFETY: the routine borrows the wrapper until it returns.
     unsafe { queue.describe(operand, buffer.get()) }
 }

@@ -5,18 +5,20 @@ mod element;
 mod gemm_ex;
 mod handles;
 mod operands;
+mod storage;
 
 use std::collections::HashMap;
 
 use element::sealed::Sealed;
 pub use element::{ComplexElement, Element, RealElement, WideElement};
-pub use gemm_ex::{GemmOptions, InputFor, gemm_ex};
+pub use gemm_ex::{GemmOptions, Term, gemm_ex};
 pub(crate) use handles::retain_device;
 use handles::{borrow_queue, describe};
 use opencl3::command_queue::CommandQueue;
 use opencl3::device::Device;
 use opencl3::event::Event;
 pub use operands::{Array, Matrices, Matrix, StridedMatrices, Vector, Vectors};
+pub use storage::{Q4_0, Q8_0, Storage};
 
 use crate::cl::Queue;
 use crate::error::{Error, Result};

@@ -1,7 +1,7 @@
 //! `OxBlastGemmEx`, and its arguments as C has them.
 
 use std::ffi::c_int;
-use std::mem::offset_of;
+use std::mem::{self, offset_of};
 use std::slice;
 
 use opencl3::types::{cl_command_queue, cl_event, cl_mem};
@@ -12,25 +12,59 @@ use super::{CLBlastLayout, CLBlastPrecision, CLBlastStatusCode, CLBlastTranspose
 use crate::arguments::{GemmStridedBatched, RawStrided};
 use crate::cl::{Event, Queue};
 use crate::error::{Error, Result};
-use crate::gemm_ex::GemmEx;
+use crate::gemm_ex::{GemmEx, Layer, RawTerm};
+use crate::plan::fusion::Activation::*;
 use crate::settings::Sgemm;
-use crate::types::Scalar;
-use crate::view::ElementType;
+use crate::types::{Precision, Scalar};
+use crate::view::ElementType::{self, *};
 
 const KNOWN_BYTES: usize = size_of::<OxBlastGemmArguments>();
+/// The size of the struct in the first release.
+const FEWEST_BYTES: usize = offset_of!(OxBlastGemmArguments, a_type);
 /// No release will need more, so a larger `size` is a mistake.
 const MAX_ARGUMENTS_BYTES: usize = 4096;
 
-/// What A and B hold.
+/// What both A and B hold.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub enum OxBlastInputs {
-    /// Elements of the same type as C.
+    /// Elements of the type that precision names.
     OxBlastInputsLikeC = 0,
-    /// IEEE half precision. C is in single precision.
+    /// IEEE half precision.
     OxBlastInputsHalf = 1,
-    /// bfloat16, the upper 16 bits of a float. C is in single precision.
+    /// bfloat16, the upper 16 bits of a float.
     OxBlastInputsBfloat16 = 2,
+}
+
+/// What one operand holds.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub enum OxBlastType {
+    /// As the field's comment says.
+    OxBlastTypeDefault = 0,
+    OxBlastTypeHalf = 1,
+    OxBlastTypeBfloat16 = 2,
+    OxBlastTypeSingle = 3,
+    /// For A and B together.
+    OxBlastTypeInt8 = 4,
+    /// For the C of int8 inputs.
+    OxBlastTypeInt32 = 5,
+    /// GGUF's blocks along k, for A or B. Its offset, ld and stride count bytes.
+    OxBlastTypeQ4_0 = 6,
+    OxBlastTypeQ8_0 = 7,
+}
+
+/// What is applied to each element of C before it is rounded.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub enum OxBlastActivation {
+    OxBlastActivationNone = 0,
+    OxBlastActivationRelu = 1,
+    /// With the error function, as in BERT and PyTorch.
+    OxBlastActivationGelu = 2,
+    /// With tanh, as in GPT-2 and Gemma.
+    OxBlastActivationGeluTanh = 3,
+    OxBlastActivationSilu = 4,
 }
 
 /// How inputs in single precision are multiplied.
@@ -56,6 +90,16 @@ pub struct OxBlastMatrices {
     pub stride: usize,
 }
 
+/// Consecutive elements, one for each row of C or for each column. A null buffer means none.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct OxBlastVectors {
+    pub buffer: cl_mem,
+    pub offset: usize,
+    /// From one member of a batch to the next. With 0 they all share one vector.
+    pub stride: usize,
+}
+
 /// The arguments of OxBlastGemmEx. Start from zeros: later releases may add fields at the end,
 /// for which 0 will mean what happens now.
 #[repr(C)]
@@ -63,7 +107,7 @@ pub struct OxBlastMatrices {
 pub struct OxBlastGemmArguments {
     /// sizeof(OxBlastGemmArguments).
     pub size: usize,
-    /// That of C.
+    /// That of C, unless c_type says otherwise. With any OxBlastType it is single or half.
     pub precision: CLBlastPrecision,
     /// An OxBlastInputs.
     pub inputs: c_int,
@@ -90,14 +134,36 @@ pub struct OxBlastGemmArguments {
     pub alpha_imaginary: f64,
     pub beta: f64,
     pub beta_imaginary: f64,
+    /// Each an OxBlastType. The defaults are given by inputs and precision.
+    pub a_type: c_int,
+    pub b_type: c_int,
+    pub c_type: c_int,
+    /// An OxBlastType. The default is fp32.
+    pub scales_type: c_int,
+    /// An OxBlastType. The default is the type of C.
+    pub bias_type: c_int,
+    /// An OxBlastActivation.
+    pub activation: c_int,
+    /// m values. They multiply the rows of op(A) op(B).
+    pub row_scales: OxBlastVectors,
+    /// n values.
+    pub column_scales: OxBlastVectors,
+    /// m values. Each is added to a whole row of C.
+    pub row_bias: OxBlastVectors,
+    /// n values.
+    pub column_bias: OxBlastVectors,
 }
 
 // Padding at the end could hide a later release's field from `size`.
-const _: () = assert!(offset_of!(OxBlastGemmArguments, beta_imaginary) + 8 == KNOWN_BYTES);
+const _: () = assert!(
+    offset_of!(OxBlastGemmArguments, column_bias) + size_of::<OxBlastVectors>() == KNOWN_BYTES
+);
 
-/// C = alpha op(A) op(B) + beta C, for each member of a batch. The call is ordered like one on the
-/// first of the queues. If there are more, they belong to one context, and their devices share a
-/// single product that is large enough to gain. The event may be null, and covers all of the work.
+/// C = activation(alpha scales op(A) op(B) + beta C + bias), for each member of a batch. The call
+/// is ordered like one on the first of the queues.
+///
+/// If there are more, they belong to one context, and their devices share a single product that is
+/// large enough to gain. The event may be null, and covers all of the work.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn OxBlastGemmEx(
     arguments: *const OxBlastGemmArguments,
@@ -117,21 +183,24 @@ pub unsafe extern "C" fn OxBlastGemmEx(
     })
 }
 
-/// Takes the struct of a later release too, as long as it asks for nothing that this one lacks.
+/// Takes the struct of any release, as long as it asks for nothing that this one lacks.
 unsafe fn read(arguments: *const OxBlastGemmArguments) -> Result<OxBlastGemmArguments> {
     // SAFETY: the pointer is null, or to a struct that starts with its size.
     unsafe {
         let size = *arguments.cast::<usize>().as_ref().ok_or_else(|| null_pointer("arguments"))?;
-        if !(KNOWN_BYTES..=MAX_ARGUMENTS_BYTES).contains(&size) {
+        if size != FEWEST_BYTES && !(KNOWN_BYTES..=MAX_ARGUMENTS_BYTES).contains(&size) {
             let text = format!("size is {size}, and must be sizeof(OxBlastGemmArguments)");
             return Err(Error::InvalidValue(text));
         }
-        let bytes = slice::from_raw_parts(arguments.cast::<u8>(), size);
-        if bytes[KNOWN_BYTES..].iter().any(|&byte| byte != 0) {
+        let (known, later) =
+            slice::from_raw_parts(arguments.cast::<u8>(), size).split_at(size.min(KNOWN_BYTES));
+        if later.iter().any(|&byte| byte != 0) {
             let text = "the arguments set a field that needs a later release of oxblast";
             return Err(Error::InvalidValue(text.into()));
         }
-        Ok(arguments.read())
+        let mut whole: OxBlastGemmArguments = mem::zeroed();
+        known.as_ptr().copy_to((&raw mut whole).cast(), known.len());
+        Ok(whole)
     }
 }
 
@@ -145,24 +214,38 @@ unsafe fn decode<'a>(given: OxBlastGemmArguments, queues: &[Queue]) -> Result<Ge
         unsafe { (array(given.wait_list, given.wait_count), array(given.speeds, queues.len())) };
     // SAFETY: the caller's contract.
     let retain = |&event: &cl_event| unsafe { Event::retain(event) };
+    let types @ [.., output] = types_of(&given)?;
+    let scales = element_type("scales_type", given.scales_type)?.unwrap_or(F32);
+    let bias = element_type("bias_type", given.bias_type)?.unwrap_or(output);
+    let vectors = [given.row_scales, given.column_scales, given.row_bias, given.column_bias];
+    let terms = [0, 1, 2, 3].map(|position| {
+        let OxBlastVectors { buffer, offset, stride } = vectors[position];
+        (!buffer.is_null()).then(|| RawTerm {
+            // SAFETY: the caller's contract.
+            buffer: unsafe { queues[0].describe(Layer::TERM_NAMES[position], buffer) },
+            element: [scales, bias][position / 2],
+            offset,
+            stride,
+        })
+    });
+    let arguments = GemmStridedBatched {
+        layout: enumeration("layout", given.layout)?,
+        a_transpose: enumeration("a_transpose", given.a_transpose)?,
+        b_transpose: enumeration("b_transpose", given.b_transpose)?,
+        m: given.m,
+        n: given.n,
+        k: given.k,
+        alpha: Scalar::new(given.alpha, given.alpha_imaginary),
+        a: matrices("a", given.a),
+        b: matrices("b", given.b),
+        beta: Scalar::new(given.beta, given.beta_imaginary),
+        c: matrices("c", given.c),
+        batch_count: given.batch_count,
+    };
+    let activation = option("activation", given.activation, &[Relu, Gelu, GeluTanh, Silu])?;
     Ok(GemmEx {
-        precision: enumeration("precision", given.precision)?,
-        narrow_inputs: option("inputs", given.inputs, [ElementType::F16, ElementType::Bf16])?,
-        sgemm: option("sgemm", given.sgemm, [Sgemm::Fp32, Sgemm::Split])?,
-        arguments: GemmStridedBatched {
-            layout: enumeration("layout", given.layout)?,
-            a_transpose: enumeration("a_transpose", given.a_transpose)?,
-            b_transpose: enumeration("b_transpose", given.b_transpose)?,
-            m: given.m,
-            n: given.n,
-            k: given.k,
-            alpha: Scalar::new(given.alpha, given.alpha_imaginary),
-            a: matrices("a", given.a),
-            b: matrices("b", given.b),
-            beta: Scalar::new(given.beta, given.beta_imaginary),
-            c: matrices("c", given.c),
-            batch_count: given.batch_count,
-        },
+        layer: Layer { arguments, types, terms, activation },
+        sgemm: option("sgemm", given.sgemm, &[Sgemm::Fp32, Sgemm::Split])?,
         wait_for: wait_list
             .ok_or(Error::InvalidWaitList)?
             .iter()
@@ -182,11 +265,30 @@ unsafe fn array<'a, T>(values: *const T, count: usize) -> Option<&'a [T]> {
     }
 }
 
+/// Those of A, B and C.
+fn types_of(given: &OxBlastGemmArguments) -> Result<[ElementType; 3]> {
+    let usual = enumeration::<Precision>("precision", given.precision)?.element();
+    let inputs = option("inputs", given.inputs, &[F16, Bf16])?;
+    let c = element_type("c_type", given.c_type)?;
+    if c.is_some() && !usual.is_narrow_float() {
+        return Err(Error::InvalidValue("c_type needs a precision of single or half".into()));
+    }
+    let (a, b) = (element_type("a_type", given.a_type)?, element_type("b_type", given.b_type)?);
+    Ok([a.or(inputs), b.or(inputs), c].map(|element| element.unwrap_or(usual)))
+}
+
+fn element_type(name: &str, value: c_int) -> Result<Option<ElementType>> {
+    option(name, value, &[F16, Bf16, F32, I8, I32, Q4_0, Q8_0])
+}
+
 /// An enum in which 0 stands for no choice.
-fn option<T: Copy>(name: &str, value: c_int, choices: [T; 2]) -> Result<Option<T>> {
-    match value {
-        0 => Ok(None),
-        1 | 2 => Ok(Some(choices[value as usize - 1])),
-        _ => Err(Error::InvalidValue(format!("{name} is {value}, and must be 0, 1 or 2"))),
+fn option<T: Copy>(name: &str, value: c_int, choices: &[T]) -> Result<Option<T>> {
+    match usize::try_from(value) {
+        Ok(0) => Ok(None),
+        Ok(number) if number <= choices.len() => Ok(Some(choices[number - 1])),
+        _ => {
+            let text = format!("{name} is {value}, and must be from 0 to {}", choices.len());
+            Err(Error::InvalidValue(text))
+        }
     }
 }

@@ -67,14 +67,10 @@ impl Shape {
             true => Matrix::column_major(memory, element, 0, [cols, rows], cols).transpose(),
             false => Matrix::column_major(memory, element, 0, [rows, cols], rows),
         };
-        let product = Product {
-            alpha: Scalar::ONE,
-            a: matrix(a, m, k, a_is_transposed),
-            b: matrix(b, k, n, b_is_transposed),
-            // C does not grow from call to call.
-            beta: if self.reads_c { -Scalar::ONE } else { Scalar::ZERO },
-            c: matrix(c, m, n, false),
-        };
+        let (a, b) = (matrix(a, m, k, a_is_transposed), matrix(b, k, n, b_is_transposed));
+        // C does not grow from call to call.
+        let beta = if self.reads_c { -Scalar::ONE } else { Scalar::ZERO };
+        let product = Product::new(Scalar::ONE, a, b, beta, matrix(c, m, n, false));
         (product, Batch::strided(self.count, self.elements().map(usize::cast_signed)))
     }
 }

@@ -1,9 +1,14 @@
-//! `GemmEx`: the batched GEMM with options for the call, 16-bit inputs and several queues.
+//! `GemmEx`: the batched GEMM with options for the call, free types, a fused epilogue and several
+//! queues.
 
 mod commands;
+mod layer;
 mod multi_device;
+mod types;
 
 use std::sync::Arc;
+
+pub use layer::{Layer, RawTerm};
 
 use crate::arguments::GemmStridedBatched;
 use crate::cache::{self, DeviceState, QueueState};
@@ -13,18 +18,12 @@ use crate::error::{Error, Result};
 use crate::log::trace;
 use crate::plan::Plan;
 use crate::plan::gemm::shares::{self, Helper};
-use crate::plan::gemm::{self, Batch, Product};
-use crate::routines::Routine;
 use crate::settings::Sgemm;
 use crate::types::{Precision, Scalar};
-use crate::validate::Check;
 use crate::view::ElementType;
 
 pub struct GemmEx<'a> {
-    pub arguments: GemmStridedBatched,
-    /// That of C, and of A and B unless they are narrow.
-    pub precision: Precision,
-    pub narrow_inputs: Option<ElementType>,
+    pub layer: Layer,
     /// `None` leaves it to the settings.
     pub sgemm: Option<Sgemm>,
     pub wait_for: Vec<Event>,
@@ -32,39 +31,20 @@ pub struct GemmEx<'a> {
     pub speeds: Option<&'a [f64]>,
 }
 
-/// The routine that a `GemmEx` call comes down to.
-#[derive(Debug)]
-struct MixedGemm {
-    arguments: GemmStridedBatched,
-    inputs: ElementType,
-}
-
-impl MixedGemm {
-    fn checked(&self, output: Check) -> Result<(Product, Batch<'static>)> {
-        self.arguments.checked(Check::new(self.inputs), output)
-    }
-}
-
-impl Routine for MixedGemm {
-    fn plan(&self, plan: &mut Plan, check: Check) -> Result<()> {
-        let (product, batch) = self.checked(check)?;
-        gemm::batched(plan, product, &batch)
-    }
-}
-
 impl GemmEx<'_> {
     /// There is at least one queue, and the buffers are described for the first.
-    pub fn run(self, queues: &[Queue], wants_event: bool) -> Result<Option<Event>> {
+    pub fn run(mut self, queues: &[Queue], wants_event: bool) -> Result<Option<Event>> {
         self.check_options(queues)?;
-        let (routine, precision) = (self.routine(), self.precision);
+        self.normalise();
+        let (layer, precision) = (&self.layer, self.precision());
         let wait_list: Vec<_> = self.wait_for.iter().collect();
         let options = Options { wait_list: &wait_list, sgemm: self.sgemm, wants_event };
 
         if queues.len() > 1 && self.may_be_shared() {
-            trace!("GemmEx in {precision:?} may share among {} queues: {routine:?}", queues.len());
+            trace!("GemmEx in {precision:?} may share among {} queues: {layer:?}", queues.len());
             let first = cache::state_of(&queues[0])?.profile();
             first.require(precision)?;
-            let (product, _) = routine.checked(Check::new(precision.element()))?;
+            let product = layer.checked()?.first;
             let states: Vec<_> = queues.iter().map(cache::state_of).collect::<Result<_>>()?;
             let mut plan = Plan::new(first, precision.element().accumulator());
             plan.sgemm = self.sgemm.unwrap_or(plan.sgemm);
@@ -77,31 +57,31 @@ impl GemmEx<'_> {
                 return Ok(Some(done).filter(|_| wants_event));
             }
         }
-        call::run("GemmEx", &routine, precision, &queues[0], options)
+        call::run("GemmEx", layer, precision, &queues[0], options)
+    }
+
+    /// That of C, or one with the same scalars.
+    fn precision(&self) -> Precision {
+        self.layer.types[2].tuned_as()
     }
 
     fn check_options(&self, queues: &[Queue]) -> Result<()> {
-        let invalid = |text: &str| Err(Error::InvalidValue(text.into()));
-        let GemmStridedBatched { alpha, beta, .. } = self.arguments;
         let is_speed = |speed: &f64| speed.is_finite() && *speed >= 0.0;
         let are_speeds =
             |x: &[f64]| x.len() == queues.len() && x.iter().all(is_speed) && x[0] > 0.0;
         if !queues.iter().all(|queue| queue.shares_context_with(&queues[0])) {
             Err(Error::QueuesOfSeveralContexts)
-        } else if self.narrow_inputs.is_some() && self.precision != Precision::Single {
-            invalid("half and bfloat16 inputs need a C in single precision")
-        } else if !self.precision.element().is_complex() && (alpha.im != 0.0 || beta.im != 0.0) {
-            invalid("alpha and beta have imaginary parts, and the precision is real")
         } else if !self.speeds.is_none_or(are_speeds) {
-            invalid("speeds must have a finite number for each queue: 0 or more, the first above 0")
+            let text =
+                "speeds must have a finite number for each queue: 0 or more, the first above 0";
+            Err(Error::InvalidValue(text.into()))
         } else {
-            Ok(())
+            types::check(&self.layer)
         }
     }
 
-    fn routine(&self) -> MixedGemm {
-        let (mut arguments, output) =
-            (GemmStridedBatched { ..self.arguments }, self.precision.element());
+    fn normalise(&mut self) {
+        let Layer { arguments, types: [.., output], .. } = &mut self.layer;
         if arguments.batch_count == 1 {
             // The stride is never used, so it may be left at 0.
             arguments.c.stride = 1;
@@ -111,13 +91,15 @@ impl GemmEx<'_> {
             let single = |x: Scalar| Scalar::new((x.re as f32).into(), (x.im as f32).into());
             (arguments.alpha, arguments.beta) = (single(arguments.alpha), single(arguments.beta));
         }
-        MixedGemm { arguments, inputs: self.narrow_inputs.unwrap_or(output) }
     }
 
     /// OpenCL forbids one device to read a buffer while another writes any part of it.
     fn may_be_shared(&self) -> bool {
-        let GemmStridedBatched { a, b, c, batch_count, .. } = self.arguments;
-        batch_count == 1 && !a.buffer.overlaps(&c.buffer) && !b.buffer.overlaps(&c.buffer)
+        let GemmStridedBatched { a, b, c, batch_count, .. } = self.layer.arguments;
+        let [a_type, b_type, _] = self.layer.types;
+        let is_plain = a_type == b_type && a_type != ElementType::I8 && !self.layer.is_fused();
+        let are_apart = !a.buffer.overlaps(&c.buffer) && !b.buffer.overlaps(&c.buffer);
+        batch_count == 1 && is_plain && are_apart
     }
 
     /// Leaves out a device that cannot help, or that an earlier queue already stands for.
@@ -130,7 +112,7 @@ impl GemmEx<'_> {
                 None => shares::speed(&profile) / shares::speed(&first),
             };
             let is_new = !states[..device].iter().any(|other| Arc::ptr_eq(other, state));
-            if !(is_new && speed > 0.0 && profile.supports(self.precision)) {
+            if !(is_new && speed > 0.0 && profile.supports(self.precision())) {
                 continue;
             }
             let is_in_place = first.device.is_cpu && profile.device.is_cpu;

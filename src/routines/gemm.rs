@@ -1,11 +1,12 @@
 //! GEMM, alone and in batches.
 
 use super::Routine;
-use crate::arguments::{Gemm, GemmBatched, GemmStridedBatched, RawMatrices, RawMatrix, RawStrided};
+use crate::arguments::{Gemm, GemmBatched, GemmStridedBatched, RawMatrices, RawMatrix};
 use crate::error::Result;
 use crate::plan::Plan;
+use crate::plan::gemm::mixed::Products;
 use crate::plan::gemm::{self, Batch, Product};
-use crate::types::{Scalar, Transpose};
+use crate::types::{Layout, Scalar, Transpose};
 use crate::validate::{self, BatchOutput, Check, Footprint};
 use crate::view::Matrix;
 
@@ -20,44 +21,52 @@ impl Routine for Gemm {
             let inputs = [Footprint::of(self.a.buffer, a), Footprint::of(self.b.buffer, b)];
             Footprint::of(self.c.buffer, c).require_apart(&inputs)?;
         }
-        gemm::gemm(plan, Product { alpha, a, b, beta, c })
+        gemm::gemm(plan, Product::new(alpha, a, b, beta, c))
     }
 }
 
 impl Routine for GemmStridedBatched {
     fn plan(&self, plan: &mut Plan, check: Check) -> Result<()> {
-        let (product, batch) = self.checked(check, check)?;
-        gemm::batched(plan, product, &batch)
+        let Products { first, count, strides } = self.checked([check; 3])?;
+        if !first.keeps_c() {
+            self.require_apart(&first, strides)?;
+        }
+        gemm::batched(plan, first, &Batch::strided(count, strides))
     }
 }
 
 impl GemmStridedBatched {
-    pub fn checked(&self, inputs: Check, output: Check) -> Result<(Product, Batch<'static>)> {
+    /// With a check for each of A, B and C.
+    pub fn checked(&self, checks: [Check; 3]) -> Result<Products> {
         let &Self { layout, m, n, k, alpha, beta, batch_count: count, .. } = self;
         validate::batch_count(count)?;
         validate::sizes(&[("m", m), ("n", n), ("k", k), ("c_stride", self.c.stride)])?;
-        let first_of = |raw: RawStrided, check: Check, op, rows, cols| -> Result<Matrix> {
-            let RawStrided { buffer, offset, ld, stride } = raw;
-            let last = validate::furthest(offset, count, stride as isize).unwrap_or(usize::MAX);
-            let view =
-                check.op_matrix(RawMatrix { buffer, offset: last, ld }, layout, op, rows, cols)?;
-            Ok(Matrix { offset, ..view })
-        };
-        let a = first_of(self.a, inputs, self.a_transpose, m, k)?;
-        let b = first_of(self.b, inputs, self.b_transpose, k, n)?;
-        let c = first_of(self.c, output, Transpose::No, m, n)?;
-        let strides = [self.a, self.b, self.c].map(|raw| raw.stride as isize);
-        if !gemm::keeps_c(alpha, beta) {
-            let first = Footprint::of(self.c.buffer, c);
-            let outputs = BatchOutput::strided(first, count, strides[2])?;
-            for (raw, view) in
-                [(self.a, a), (self.b, b)].into_iter().filter(|_| alpha != Scalar::ZERO)
+        let (a, a_stride) = checks[0].strided(self.a, count, layout, self.a_transpose, [m, k])?;
+        // Blocks lie along a view's rows, so B is checked as its transpose.
+        let other = if layout == Layout::RowMajor { Layout::ColMajor } else { Layout::RowMajor };
+        let (b, b_stride) = checks[1].strided(self.b, count, other, self.b_transpose, [n, k])?;
+        let (c, c_stride) = checks[2].strided(self.c, count, layout, Transpose::No, [m, n])?;
+        let first = Product::new(alpha, a, b.transpose(), beta, c);
+        Ok(Products { first, count, strides: [a_stride, b_stride, c_stride] })
+    }
+
+    /// Gives the outputs, if they share no memory with each other or with A and B.
+    pub fn require_apart(&self, first: &Product, strides: [isize; 3]) -> Result<BatchOutput<'_>> {
+        let count = self.batch_count;
+        let outputs =
+            BatchOutput::strided(Footprint::of(self.c.buffer, first.c), count, strides[2])?;
+        if first.alpha != Scalar::ZERO {
+            for (raw, view, stride) in
+                [(self.a, first.a, strides[0]), (self.b, first.b, strides[1])]
             {
-                let first = Footprint::of(raw.buffer, view);
-                outputs.require_apart_from_strided(first, count, raw.stride as isize)?;
+                outputs.require_apart_from_strided(
+                    Footprint::of(raw.buffer, view),
+                    count,
+                    stride,
+                )?;
             }
         }
-        Ok((Product { alpha, a, b, beta, c }, Batch::strided(count, strides)))
+        Ok(outputs)
     }
 }
 
@@ -77,7 +86,7 @@ impl Routine for GemmBatched<'_> {
         self.require_apart([a, b, c])?;
         let offsets = [&self.a, &self.b, &self.c].map(|raw| &*raw.offsets);
         let members = Batch::Listed { alphas: self.alphas, betas: self.betas, offsets };
-        gemm::batched(plan, Product { alpha: Scalar::ONE, a, b, beta: Scalar::ONE, c }, &members)
+        gemm::batched(plan, Product::new(Scalar::ONE, a, b, Scalar::ONE, c), &members)
     }
 }
 

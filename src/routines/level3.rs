@@ -27,7 +27,7 @@ macro_rules! mirrored_product {
                 // B A is the transpose of A^T B^T.
                 let [a, b, c] =
                     [a, b, c].map(|x| if side == Side::Left { x } else { x.transpose() });
-                let product = Product { alpha, a, b, beta, c };
+                let product = Product::new(alpha, a, b, beta, c);
                 match $mirror {
                     Mirror::Hermitian => level3::hemm(plan, product, self.c.buffer.is_write_only),
                     _ => level3::symm(plan, product),

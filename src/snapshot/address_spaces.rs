@@ -20,7 +20,8 @@ fn clang_takes_every_kernel_with_generic_pointers() {
         for (_, kernel) in all {
             // Sizes seldom select other code, but switches and types do.
             let switches: Vec<_> = kernel.defines.iter().filter(|x| x.1 <= 1).copied().collect();
-            let kind = (kernel.input.bytes() == 2, kernel.input.is_complex());
+            let kind =
+                (kernel.input.bytes() == 2, kernel.input.is_complex(), kernel.output.bytes());
             kernels.insert((kernel.source.name, kind, switches), kernel);
         }
     }

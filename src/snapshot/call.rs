@@ -1,13 +1,15 @@
 //! A line of `calls.txt` as a call of a routine.
 
 use crate::arguments::*;
-use crate::plan::{Plan, gemm};
+use crate::gemm_ex::{Layer, RawTerm};
+use crate::plan::Plan;
+use crate::plan::fusion::Activation;
 use crate::profile::Profile;
 use crate::routines::Routine;
 use crate::settings::Sgemm;
 use crate::types::{Diagonal, KernelMode, Layout, Precision, Scalar, Side, Transpose, Triangle};
 use crate::validate::Check;
-use crate::view::ElementType;
+use crate::view::{BLOCK_WEIGHTS, ElementType};
 
 pub struct Call<'a> {
     routine: &'a str,
@@ -40,21 +42,43 @@ impl<'a> Call<'a> {
             plan.sgemm = Sgemm::Split;
         }
         if self.routine == "gemm" {
-            let narrow = [("half", ElementType::F16), ("bfloat16", ElementType::Bf16)];
-            let inputs = narrow.into_iter().find(|(x, _)| self.has(x)).map_or(output, |(_, x)| x);
-            let (product, batch) = self.gemm().checked(Check::new(inputs), check).unwrap();
-            gemm::batched(&mut plan, product, &batch).unwrap();
+            self.layer().plan(&mut plan, check).unwrap();
         } else {
             self.other_routine().plan(&mut plan, check).unwrap();
         }
         plan
     }
 
-    fn gemm(&self) -> GemmStridedBatched {
+    fn layer(&self) -> Layer {
+        use ElementType::*;
+        let named = [
+            ("half", F16),
+            ("bfloat16", Bf16),
+            ("int8", I8),
+            ("int32", I32),
+            ("q4_0", Q4_0),
+            ("q8_0", Q8_0),
+        ];
+        let given = |prefix: &str| {
+            named.into_iter().find(|(name, _)| self.has(&format!("{prefix}{name}"))).map(|x| x.1)
+        };
+        let types = [given("a=").or(given("")), given(""), given("c=")]
+            .map(|x| x.unwrap_or(self.precision.element()));
+        let terms = ["scales", "scales", "bias", ""].map(|option| {
+            let buffer = RawBuffer::made_up("x", 4);
+            self.has(option).then_some(RawTerm { buffer, element: F32, offset: 0, stride: 0 })
+        });
+        let activation = self.has("gelu").then_some(Activation::Gelu);
+        Layer { arguments: self.gemm(types), types, terms, activation }
+    }
+
+    fn gemm(&self, types: [ElementType; 3]) -> GemmStridedBatched {
         let ([m, n, k], [a_transpose, b_transpose]) = (self.sizes, self.transposes());
-        let strided = |handle, op, rows, cols| {
+        let strided = |handle: usize, op, rows, cols| {
             let RawMatrix { buffer, offset, ld } = self.matrix(handle, op, rows, cols);
-            RawStrided { buffer, offset, ld, stride: rows * cols }
+            let units =
+                |x| types[handle - 1].block_bytes().map_or(x, |bytes| x / BLOCK_WEIGHTS * bytes);
+            RawStrided { buffer, offset, ld: units(ld), stride: units(rows * cols) }
         };
         GemmStridedBatched {
             layout: self.layout(),

@@ -1,14 +1,14 @@
 //! Runs one variant on small integers, and compares every element of C's buffer with a reference.
 
 use super::Verdict;
-use super::operands::{self, PERIOD, length, padded, resized};
+use super::operands::{self, PERIOD, length, padded, resized, term_contents};
 use crate::error::{Error, Result};
 use crate::plan::gemm::{Problem, Selection, SplitK};
 use crate::profile::Profile;
 use crate::sandbox::Sandbox;
-use crate::small_integers::{decode, generate};
+use crate::small_integers::{decode, generate, round};
 use crate::types::{Scalar, Triangle};
-use crate::view::{Matrix, Mirror};
+use crate::view::{ElementType, Matrix, Mirror};
 
 /// What a size has beyond whole tiles, from the most ragged to the least.
 const EXCESSES: [usize; 6] = [41, 42, 44, 40, 48, 32];
@@ -22,7 +22,11 @@ pub fn run(sandbox: &Sandbox, selection: &Selection) -> Result<Verdict> {
         .ok_or_else(|| Error::Internal("no small problem has this variant".into()))?;
     let Problem { a, b, .. } = cases[0].0;
     let [(a_bytes, a_rows), (b_bytes, b_rows)] = [(a, 0), (b, 1)].map(|(x, seed)| input(&x, seed));
-    let dot = |x: &[Scalar], y: &[Scalar]| x.iter().zip(y).map(|(x, y)| x * y).sum();
+    let multiply = |(x, y): (&Scalar, &Scalar)| match a.element {
+        ElementType::I8x2 => (x.re * y.re + x.im * y.im).into(),
+        _ => x * y,
+    };
+    let dot = |x: &[Scalar], y: &[Scalar]| x.iter().zip(y).map(multiply).sum();
     let sums: Vec<Vec<Scalar>> =
         a_rows.iter().map(|x| b_rows.iter().map(|y| dot(x, y)).collect()).collect();
 
@@ -32,7 +36,8 @@ pub fn run(sandbox: &Sandbox, selection: &Selection) -> Result<Verdict> {
         sandbox.call(a.element.tuned_as(), |plan| selection.launch(plan, &problem, split_k))?;
         let found = decode(&sandbox.queue.read(&buffers[2], old.len())?, c.element);
         let expected = reference(&problem, &sums, decode(&old, c.element));
-        let wrong = found.iter().zip(&expected).filter(|(x, y)| x != y).count();
+        let is_right = |(x, y): &(&Scalar, &Scalar)| (*x - *y).norm() <= tolerance(&problem);
+        let wrong = found.len() - found.iter().zip(&expected).filter(is_right).count();
         if wrong > 0 {
             let (m, n, k, variant) = (c.rows, c.cols, problem.k(), &selection.variant);
             return Ok(Verdict::Wrong(format!("{wrong} elements at {m}x{n}x{k}, in {variant}")));
@@ -41,11 +46,17 @@ pub fn run(sandbox: &Sandbox, selection: &Selection) -> Result<Verdict> {
     Ok(Verdict::Right)
 }
 
+/// The reference takes each activation for ReLU, from which none is as far as the next integer.
+fn tolerance(problem: &Problem) -> f64 {
+    if problem.fusion.activation.is_some() { 0.5 } else { 0.0 }
+}
+
 /// The paths through the variant, on the same A and B. Later calls may take any of them.
 fn cases(selection: &Selection, profile: &Profile) -> Option<Vec<(Problem, SplitK)>> {
     let plain = resized(&selection.problem, ragged_sizes(selection, profile)?);
     let imaginary = if plain.c.element.is_complex() { 1.0 } else { 0.0 };
-    let (alpha, beta) = (Scalar::new(2.0, imaginary), Scalar::new(-1.0, imaginary));
+    let reals = if plain.c.element == ElementType::I32 { [1.0, 1.0] } else { [2.0, -1.0] };
+    let [alpha, beta] = reals.map(|real| Scalar::new(real, imaginary));
     let plain @ Problem { a, b, c, .. } = Problem { alpha, beta, ..plain };
 
     let aligned = Problem { c: padded(&c, [c.rows, c.cols], [0; 2]), beta: Scalar::ZERO, ..plain };
@@ -113,12 +124,21 @@ fn input(x: &Matrix, seed: u64) -> (Vec<u8>, Vec<Vec<Scalar>>) {
 
 /// What the buffer of C must hold afterwards.
 fn reference(problem: &Problem, sums: &[Vec<Scalar>], mut buffer: Vec<Scalar>) -> Vec<Scalar> {
-    let Problem { alpha, beta, c, .. } = problem;
+    let Problem { alpha, beta, c, fusion, .. } = problem;
+    let terms = [0, 1, 2, 3].map(|position| {
+        Some(decode(&term_contents(problem, position)?, fusion.terms[position]?.element))
+    });
+    let term =
+        |position: usize, at: usize, absent| terms[position].as_ref().map_or(absent, |x| x[at].re);
     for member in buffer.chunks_mut(length(c)) {
         for (i, row) in sums.iter().enumerate().take(c.rows) {
             for (j, sum) in row.iter().enumerate().take(c.cols.min(i + c.ku + 1)) {
                 let element = &mut member[position(c, i, j)];
-                *element = alpha * sum + beta * *element;
+                let (scale, bias) =
+                    (term(0, i, 1.0) * term(1, j, 1.0), term(2, i, 0.0) + term(3, j, 0.0));
+                let result = alpha * scale * sum + beta * *element + bias;
+                let is_cut_off = fusion.activation.is_some() && result.re < 0.0;
+                *element = if is_cut_off { Scalar::ZERO } else { round(result, c.element) };
             }
         }
     }
@@ -157,8 +177,12 @@ mod tests {
     }
 
     #[test]
-    fn nvidias_kernels_need_a_trial_except_on_hopper_and_the_plainest_never() {
-        let has_trials = [AMPERE, HOPPER, SMALL_GPU, CPU].map(|x| !selections(&x).1.is_empty());
-        assert_eq!(has_trials, [true, false, false, false]);
+    fn nvidias_kernels_need_a_trial_except_for_plain_products_on_hopper_and_the_plainest_never() {
+        let has_trials = |is_plain| {
+            let has = |x| selections(&x).1.iter().any(|it| it.problem.is_plain() == is_plain);
+            [AMPERE, HOPPER, SMALL_GPU, CPU].map(has)
+        };
+        assert_eq!(has_trials(true), [true, false, false, false]);
+        assert_eq!(has_trials(false), [true, true, false, false]);
     }
 }

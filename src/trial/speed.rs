@@ -61,11 +61,12 @@ pub fn plan(plan: &mut Plan, problem: &Problem, kernel: Option<&dyn GemmKernel>)
     let profile = &mut plan.profile;
     profile.forced_gemm_kernel = kernel.map(|kernel| kernel.name());
     let others = gemm::kernels()
-        .filter(|x| gemm::needs_trial(*x, profile) && Some(x.name()) != profile.forced_gemm_kernel);
+        .filter(|x| !gemm::is_fallback(*x) && Some(x.name()) != profile.forced_gemm_kernel);
     let others: Vec<_> = others.map(|x| Distrust { kernel: x.name(), inputs: None }).collect();
     profile.distrusted.extend(others);
-    let Problem { alpha, a, b, beta, c, .. } = *problem;
-    gemm::gemm(plan, Product { alpha, a, b: b.transpose(), beta, c })
+    let Problem { alpha, a, b, beta, c, fusion, .. } = *problem;
+    plan.accumulator = a.element.accumulator();
+    gemm::gemm(plan, Product { alpha, a, b: b.transpose(), beta, c, fusion })
 }
 
 /// `measure` gives the kernel's timing and the portable one's. Other work and a clock that is still
@@ -98,11 +99,13 @@ fn side_for(sandbox: &Sandbox, selection: &Selection) -> Result<usize> {
     Ok(side)
 }
 
-/// It has the call's layouts, which spares a compile. It is aligned, unless the kernel is only for
-/// operands that are not.
+/// It has the call's layouts and epilogue, which spares a compile. It is aligned, unless the kernel
+/// is only for operands that are not.
 fn square_for(sandbox: &Sandbox, selection: &Selection, side: usize) -> Problem {
-    let Selection { kernel, choice, problem: Problem { a, b, c, .. }, variant, .. } = selection;
-    let [aligned, unaligned] = [0, 1].map(|remainder| square([*a, *b, *c], side, remainder));
+    let Selection { kernel, choice, problem, variant, .. } = selection;
+    let Problem { a, b, c, fusion, .. } = *problem;
+    let [aligned, unaligned] =
+        [0, 1].map(|remainder| Problem { fusion, ..square([a, b, c], side, remainder) });
     let plan = Plan::new(sandbox.state.profile(), variant.accumulator);
     if kernel.estimate(&plan, &aligned, choice).is_some() { aligned } else { unaligned }
 }

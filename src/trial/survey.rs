@@ -11,13 +11,14 @@ use crate::profile::Profile;
 use crate::profile::tuning::{Subject, Work};
 use crate::view::ElementType::{self, *};
 
-const INPUTS: [(ElementType, &str); 6] = [
+const INPUTS: [(ElementType, &str); 7] = [
     (F32, "single"),
     (F64, "double"),
     (C32, "complex single"),
     (C64, "complex double"),
     (F16, "half"),
     (Bf16, "bfloat16"),
+    (I8x2, "int8"),
 ];
 const SAMPLE_SIDE: usize = 2048;
 
@@ -53,9 +54,10 @@ pub fn try_all(state: &DeviceState) {
 pub(super) fn kernels(
     profile: &Profile,
 ) -> impl Iterator<Item = (&'static dyn GemmKernel, (ElementType, &'static str))> {
-    let all = gemm::kernels().filter(|kernel| gemm::needs_trial(*kernel, profile));
+    let all = gemm::kernels().filter(|kernel| !gemm::is_fallback(*kernel));
     all.flat_map(|kernel| INPUTS.map(|inputs| (kernel, inputs))).filter(|(kernel, (inputs, _))| {
-        profile.supports(inputs.tuned_as())
+        (!profile.device.features.is_proven || *inputs == I8x2)
+            && profile.supports(inputs.tuned_as())
             && kernel.supports(&Plan::new(profile.clone(), inputs.accumulator()), *inputs)
     })
 }

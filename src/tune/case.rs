@@ -103,7 +103,7 @@ impl Sample {
         let (column, row) = (Matrix::first_column, |x: Matrix| x.transpose().first_column());
         // C is read, and yet does not grow from call to call.
         let (alpha, beta) = (Scalar::ONE, -Scalar::ONE);
-        let product = Product { alpha, a, b, beta, c };
+        let product = Product::new(alpha, a, b, beta, c);
         match (work, self.sizes[3]) {
             (Work::Gemm, 1) => gemm::gemm(plan, product)?,
             (Work::Gemm, count) => {

@@ -1,6 +1,7 @@
 //! Turns raw operands into views, with checked arithmetic. The order of the checks is CLBlast's:
 //! an operand's stride, then its buffer, then its extent.
 
+mod blocks;
 pub mod convolution;
 mod overlap;
 mod storage;
@@ -8,7 +9,7 @@ mod storage;
 pub use overlap::{BatchOutput, Footprint};
 pub use storage::Storage;
 
-use crate::arguments::{RawArray, RawBuffer, RawMatrix, RawVector};
+use crate::arguments::{RawArray, RawBuffer, RawMatrix, RawStrided, RawVector};
 use crate::error::{Error, Result};
 use crate::types::{Layout, Transpose};
 use crate::view::{ElementType, Matrix, Memory, Vector};
@@ -115,6 +116,27 @@ impl Check {
     ) -> Result<Matrix> {
         let (rows, cols) = if op == Transpose::No { (rows, cols) } else { (cols, rows) };
         Ok(self.matrix(raw, layout, rows, cols)?.op(op))
+    }
+
+    /// The view of `op(A)` for the first of `count` matrices, and the stride from one to the next.
+    /// That is 0 for a single one, whose stride may be any number.
+    pub fn strided(
+        self,
+        raw @ RawStrided { buffer, offset, ld, stride }: RawStrided,
+        count: usize,
+        layout: Layout,
+        op: Transpose,
+        [rows, cols]: [usize; 2],
+    ) -> Result<(Matrix, isize)> {
+        if self.element.block_bytes().is_some() {
+            let has_contiguous_rows = (layout == Layout::RowMajor) == (op == Transpose::No);
+            return blocks::strided(raw, self.element, count, [rows, cols], has_contiguous_rows);
+        }
+        let stride = if count == 1 { 0 } else { stride.cast_signed() };
+        let last = furthest(offset, count, stride).unwrap_or(usize::MAX);
+        let view =
+            self.op_matrix(RawMatrix { buffer, offset: last, ld }, layout, op, rows, cols)?;
+        Ok((Matrix { offset, ..view }, stride))
     }
 
     /// The buffer, if it holds element `last`. `None` stands for a position that overflowed.

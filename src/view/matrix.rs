@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::{ElementType, Memory, Vector};
+use super::{BLOCK_WEIGHTS, ElementType, Memory, Vector};
 use crate::types::{Diagonal, Transpose, Triangle};
 
 /// More diagonals than any matrix has, with room left for a kernel to add an index.
@@ -119,6 +119,15 @@ impl Matrix {
 
     pub fn triangular(self, triangle: Triangle, diagonal: Diagonal) -> Self {
         Self { unit_diagonal: diagonal == Diagonal::Unit, ..self.triangle(triangle, Mirror::None) }
+    }
+
+    /// Itself, or if it is in blocks, the matrix of their 16-bit words.
+    pub fn as_stored(self) -> Self {
+        match self.element.block_bytes() {
+            None => self,
+            Some(_) if self.row_stride == 1 => self.transpose().as_stored().transpose(),
+            Some(bytes) => Self { cols: self.cols / BLOCK_WEIGHTS * bytes / 2, ..self },
+        }
     }
 
     /// Of a dense matrix.

@@ -6,7 +6,7 @@ mod matrix;
 
 use std::ops::Range;
 
-pub use element::ElementType;
+pub use element::{BLOCK_WEIGHTS, ElementType};
 pub use matrix::{Matrix, Mirror, Packing};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

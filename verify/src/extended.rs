@@ -1,6 +1,6 @@
 //! A GEMM as `OxBlastGemmEx` takes it.
 
-use crate::{Arguments, HostBuffer, Precision, Value};
+use crate::{Arguments, HostBuffer, Precision, Value, layer};
 use clblast::ffi::{OxBlastGemmArguments, OxBlastInputs, OxBlastMatrices};
 use half::{bf16, f16};
 use opencl3::types::cl_mem;
@@ -96,6 +96,7 @@ impl Inputs {
             wait_count: 0,
             wait_list: null(),
             speeds: null(),
+            ..layer::no_arguments()
         }
     }
 }

@@ -30,6 +30,7 @@ mod extended;
 mod failure;
 mod generators;
 mod host;
+pub mod layer;
 #[allow(unsafe_code)]
 mod library;
 mod placement;

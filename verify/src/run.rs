@@ -129,7 +129,7 @@ impl Uploaded<'_> {
     }
 }
 
-fn event_of(library: &Library, status: i32, event: cl_event) -> Result<Event, Failure> {
+pub(crate) fn event_of(library: &Library, status: i32, event: cl_event) -> Result<Event, Failure> {
     match (library.outcome(status), event.is_null()) {
         (Ok(()), false) => Ok(Event::new(event)),
         (Ok(()), true) => Err(Failure::Wrong("the call succeeded but gave no event".into())),

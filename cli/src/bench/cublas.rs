@@ -1,13 +1,14 @@
 //! cuBLAS as a backend: in plain fp32, without TF32, and with half accumulated in fp32.
 
+use super::bound::Bound;
 use super::cublas_call::{Call, Word};
-use super::cuda::{Loaded, Memory, Runtime, succeeded};
+use super::cuda::{Loaded, Memory, Runtime};
 use super::problem::Problem;
-use super::{Backend, Runner};
-use crate::workload::Operation;
+use super::{Backend, Runner, cublas_lt};
+use crate::workload::{Operation, Workload};
 use anyhow::Result;
 use oxblast_verify::{HostBuffer, Precision};
-use std::{ffi::c_int, path::Path};
+use std::path::Path;
 
 pub const USUAL_PATHS: &[&str] = &[
     "libcublas.so.13",
@@ -19,58 +20,25 @@ pub const USUAL_PATHS: &[&str] = &[
 /// `CUBLAS_DEFAULT_MATH`, which has no TF32, with
 /// `CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION`.
 const MATH_MODE: usize = 16;
-const MOST_ARGUMENTS: usize = 24;
-
-/// A function with all its arguments.
-struct Bound {
-    function: Function,
-    words: [usize; MOST_ARGUMENTS],
-}
-
-/// cuBLAS takes only integers and addresses. On every system that has CUDA, each of them gets a
-/// register or a word of the stack, and a function ignores those after its own. So one signature
-/// serves for all.
-#[rustfmt::skip]
-type Function = unsafe extern "C" fn(
-    usize, usize, usize, usize, usize, usize, usize, usize, usize, usize, usize, usize,
-    usize, usize, usize, usize, usize, usize, usize, usize, usize, usize, usize, usize,
-) -> c_int;
-
-impl Bound {
-    /// # Safety
-    /// The function takes these arguments, and what they point to outlives the result's calls.
-    unsafe fn new(library: &Loaded, name: &str, arguments: &[usize]) -> Result<Self> {
-        let mut words = [0; MOST_ARGUMENTS];
-        words[..arguments.len()].copy_from_slice(arguments);
-        // SAFETY: as `Function` explains.
-        Ok(Self { function: unsafe { library.function(name) }?, words })
-    }
-
-    fn call(&self) -> Result<()> {
-        let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x] = self.words;
-        // SAFETY: the caller of `new` has vouched for the arguments.
-        succeeded("cuBLAS", unsafe {
-            (self.function)(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x)
-        })
-    }
-}
 
 pub struct Cublas {
     library: Loaded,
     runtime: Runtime,
     handle: usize,
+    lt: Loaded,
 }
 
 impl Cublas {
-    /// Loads cuBLAS, and the runtime of the same version from the same folder.
+    /// Loads cuBLAS, and the runtime and cuBLASLt of the same version from the same folder.
     pub fn load(path: &Path) -> Result<Self> {
         let library = Loaded::new(path)?;
         let file = path.file_name().unwrap_or_default().to_string_lossy();
         let runtime = Runtime::load(&path.with_file_name(file.replace("cublas", "cudart")))?;
+        let lt = Loaded::new(&path.with_file_name(file.replace("cublas", "cublasLt")))?;
         let mut handle = 0;
         // SAFETY: it takes the address of a handle.
         unsafe { Bound::new(&library, "cublasCreate_v2", &[&raw mut handle as usize]) }?.call()?;
-        let cublas = Self { library, runtime, handle };
+        let cublas = Self { library, runtime, handle, lt };
         cublas.set_mode("cublasSetMathMode", MATH_MODE)?;
         Ok(cublas)
     }
@@ -86,7 +54,15 @@ impl Backend for Cublas {
         "cuBLAS"
     }
 
+    fn takes(&self, workload: &Workload) -> bool {
+        workload.layer.is_none_or(|layer| cublas_lt::has(&layer))
+    }
+
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Box<dyn Runner + 'a>> {
+        if let Some(case) = &problem.layer {
+            // A handle of cuBLAS is also one of cuBLASLt.
+            return Ok(Box::new(cublas_lt::prepare(&self.lt, &self.runtime, self.handle, case)?));
+        }
         let (workload, call) = (&problem.workload, Call::of(&problem.workload));
         // Results and ROTM's matrix stay on the device, as ours do, so no call need wait.
         let has_scalars = call.arguments.iter().any(|word| matches!(word, Word::Scalar(_)));

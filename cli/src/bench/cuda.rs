@@ -56,14 +56,23 @@ impl Runtime {
         }
     }
 
-    pub fn upload(&self, data: &Data) -> Result<Memory<'_>> {
+    pub fn allocate(&self, bytes: usize) -> Result<Memory<'_>> {
         let mut pointer = ptr::null_mut();
         // SAFETY: the call only writes `pointer`.
-        succeeded("cudaMalloc", unsafe { (self.allocate)(&raw mut pointer, data.bytes()) })?;
-        let mut memory = Memory { runtime: self, pointer, bytes: data.bytes() };
+        succeeded("cudaMalloc", unsafe { (self.allocate)(&raw mut pointer, bytes) })?;
+        Ok(Memory { runtime: self, pointer, bytes })
+    }
+
+    pub fn upload(&self, data: &Data) -> Result<Memory<'_>> {
+        let mut memory = self.allocate(data.bytes())?;
         data.fill(&mut memory)?;
         self.wait()?;
         Ok(memory)
+    }
+
+    pub fn upload_bytes(&self, bytes: &[u8]) -> Result<Memory<'_>> {
+        let mut memory = self.allocate(bytes.len())?;
+        memory.write_start(bytes).map(|()| memory)
     }
 
     pub fn wait(&self) -> Result<()> {

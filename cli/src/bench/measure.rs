@@ -18,7 +18,7 @@ pub struct Measurement {
 
 /// Times each backend for about `budget`.
 pub fn measure(
-    backends: &[Box<dyn Backend + '_>],
+    backends: &[&dyn Backend],
     problem: &Problem,
     budget: Duration,
 ) -> Vec<Result<Measurement>> {

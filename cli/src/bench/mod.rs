@@ -1,10 +1,14 @@
 //! `oxblast bench`: the same work on the same data in each library, in one process.
 
 #[allow(unsafe_code)]
+mod bound;
+#[allow(unsafe_code)]
 mod clblast_tuning;
 #[allow(unsafe_code)]
 mod cublas;
 mod cublas_call;
+#[allow(unsafe_code)]
+mod cublas_lt;
 #[allow(unsafe_code)]
 mod cuda;
 mod data;
@@ -73,6 +77,10 @@ enum Peer {
 /// A library that can be timed.
 trait Backend {
     fn name(&self) -> &'static str;
+    /// Whether the library has such a routine at all.
+    fn takes(&self, workload: &Workload) -> bool {
+        workload.layer.is_none()
+    }
     /// Gives the library its own copy of the problem's buffers.
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Box<dyn Runner + 'a>>;
 }
@@ -84,7 +92,9 @@ trait Runner {
     /// Fills `bytes` from the output's buffer, from a byte offset on.
     fn read_output(&mut self, offset: usize, bytes: &mut [u8]) -> Result<()>;
     /// Puts back what the output held at first.
-    fn restore_output(&mut self) -> Result<()>;
+    fn restore_output(&mut self) -> Result<()> {
+        unreachable!("only a problem whose calls compound is restored")
+    }
     /// Waits until the library has stopped using the cores.
     fn settle(&self) {}
 }
@@ -132,6 +142,8 @@ pub fn perform(
     let mut report = Report::new(&target, &workloads);
     report.write_heading(&mut table)?;
     for workload in workloads {
+        let backends: Vec<_> =
+            backends.iter().map(Box::as_ref).filter(|x| x.takes(&workload)).collect();
         let problem = Problem::new(workload);
         let timings = measure::measure(&backends, &problem, options.seconds);
         let row = Row::new(&problem, backends.iter().map(|c| c.name()).zip(timings));

@@ -2,6 +2,7 @@
 
 use super::data::{Data, Fill};
 use super::{Backend, Runner, problem::Problem};
+use crate::workload::Workload;
 use anyhow::Result;
 use clblast::ffi::OxBlastGemmEx;
 use opencl3::command_queue::{CommandQueue, enqueue_copy_buffer};
@@ -9,6 +10,7 @@ use opencl3::error_codes::ClError;
 use opencl3::event::Event;
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::CL_BLOCKING;
+use oxblast_verify::layer::UploadedLayer;
 use oxblast_verify::{Call, Entry, Inputs, Library, Order, Target};
 use std::ptr;
 
@@ -26,6 +28,11 @@ struct Prepared<'a> {
     /// Only oxblast takes narrow ones.
     inputs: Inputs,
     buffers: Vec<Memory<'a>>,
+}
+
+struct PreparedLayer<'a> {
+    queue: &'a CommandQueue,
+    uploaded: UploadedLayer,
 }
 
 struct Memory<'a> {
@@ -54,7 +61,15 @@ impl Backend for OnDevice<'_> {
         self.name
     }
 
+    fn takes(&self, workload: &Workload) -> bool {
+        workload.layer.is_none() || matches!(self.library, Library::Linked)
+    }
+
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Box<dyn Runner + 'a>> {
+        if let Some(case) = &problem.layer {
+            let uploaded = case.upload(&self.target.context)?;
+            return Ok(Box::new(PreparedLayer { queue: &self.queue, uploaded }));
+        }
         let entry = self.library.entry(problem.workload.function)?;
         let is_ours = matches!(self.library, Library::Linked);
         let inputs = if is_ours { problem.workload.inputs } else { Inputs::LikeC };
@@ -124,5 +139,17 @@ impl Runner for Prepared<'_> {
         let output = self.problem.output_buffer();
         self.problem.buffers[output].fill(&mut self.buffers[output])?;
         Ok(self.backend.queue.finish()?)
+    }
+}
+
+impl Runner for PreparedLayer<'_> {
+    fn run(&mut self, calls: u32) -> Result<()> {
+        (0..calls).try_for_each(|_| self.uploaded.call(self.queue))?;
+        Ok(self.queue.finish()?)
+    }
+
+    fn read_output(&mut self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        bytes.copy_from_slice(&self.uploaded.read(self.queue)?[offset..][..bytes.len()]);
+        Ok(())
     }
 }

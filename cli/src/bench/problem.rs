@@ -2,6 +2,7 @@
 
 use super::data::Data;
 use crate::workload::{Operation, Structure, Transpose, Workload};
+use oxblast_verify::layer::LayerCase;
 use oxblast_verify::table::{Kind, Shape};
 use oxblast_verify::{Arguments, Precision, Value, constant};
 
@@ -14,12 +15,19 @@ pub struct Problem {
     pub workload: Workload,
     pub arguments: Arguments,
     pub buffers: Vec<Data>,
+    /// It takes the place of those two.
+    pub layer: Option<LayerCase>,
 }
 
 impl Problem {
     pub fn new(workload: Workload) -> Self {
         let parameters = &workload.function.routine.parameters;
-        let mut problem = Self { workload, arguments: Arguments::default(), buffers: Vec::new() };
+        let layer = workload.layer.map(LayerCase::new);
+        let mut problem =
+            Self { workload, arguments: Arguments::default(), buffers: Vec::new(), layer };
+        if problem.layer.is_some() {
+            return problem;
+        }
         for parameter in parameters {
             let name = parameter.name;
             let value = match parameter.kind {

@@ -22,6 +22,9 @@ pub struct SpotCheck<'a> {
 
 impl<'a> SpotCheck<'a> {
     pub fn new(problem: &'a Problem) -> Self {
+        if problem.layer.is_some() {
+            return Self { problem, expected: Vec::new() };
+        }
         let workload @ Workload { batch, .. } = &problem.workload;
         let output = workload.operand(workload.output());
         let last =
@@ -42,6 +45,11 @@ impl<'a> SpotCheck<'a> {
 
     /// Checks the output after one call. `read` fills bytes from a byte offset in its buffer.
     pub fn check(&self, mut read: impl FnMut(usize, &mut [u8]) -> Result<()>) -> Result<()> {
+        if let Some(case) = &self.problem.layer {
+            let mut after = vec![0; case.matrices[2].bytes.len()];
+            read(0, &mut after)?;
+            return Ok(case.compare_sample(&after)?);
+        }
         let workload @ Workload { operation, .. } = &self.problem.workload;
         let (output, before) =
             (workload.operand(workload.output()), self.problem.data(workload.output()));

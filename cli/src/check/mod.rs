@@ -2,10 +2,11 @@
 
 mod report;
 
-use crate::workload::{Request, Subject, Workload};
+use crate::workload::{Cases, Request, Subject, Workload};
 use crate::{bench, output::Output, progress};
 use anyhow::{Result, ensure};
 use clblast::internals::{gemm_kernels, profile_of};
+use oxblast_verify::layer::LayerCase;
 use oxblast_verify::{Case, Library, Order, Precision, Scale, Target};
 use rayon::prelude::*;
 pub use report::Report;
@@ -93,20 +94,29 @@ fn require_forced_kernel(target: &Target) -> Result<()> {
 }
 
 fn verdict(subject: &Subject, options: &Options, target: &Target) -> Verdict {
-    let &Subject { function, extended } = subject;
+    let &Subject { function, cases } = subject;
     if !target.supports(function.precision) {
         return Verdict::Skipped;
     }
     let failure = (0..options.cases).into_par_iter().find_map_first(|count| {
         let seed = u64::from(options.seed) + u64::from(count);
-        let case = match extended {
-            Some(inputs) => Case::extended(function, inputs, options.scale, seed),
-            None => Case::new(function, options.scale, seed),
+        let (queue, context) = (target.queue(Order::of_seed(seed)), &target.context);
+        let (case, result) = match cases {
+            Cases::Layers(kind) => {
+                let case = LayerCase::new(kind.layer(options.scale, seed));
+                (format!("gemm_ex:{}", case.layer), queue.and_then(|x| case.check(context, &x)))
+            }
+            Cases::Own | Cases::Extended(_) => {
+                let case = match cases {
+                    Cases::Extended(inputs) => {
+                        Case::extended(function, inputs, options.scale, seed)
+                    }
+                    _ => Case::new(function, options.scale, seed),
+                };
+                (case.to_string(), queue.and_then(|x| case.check(&Library::Linked, context, &x)))
+            }
         };
-        let queue = target.queue(Order::of_seed(seed));
-        let failure =
-            queue.and_then(|queue| case.check(&Library::Linked, &target.context, &queue)).err()?;
-        Some(Verdict::Failed { seed, case: case.to_string(), reason: failure.to_string() })
+        Some(Verdict::Failed { seed, case, reason: result.err()?.to_string() })
     });
     failure.unwrap_or(Verdict::Passed)
 }

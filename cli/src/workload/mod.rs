@@ -6,13 +6,14 @@ mod routine;
 mod subject;
 pub mod sweep;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Error, Result, bail, ensure};
+use oxblast_verify::layer::Layer;
 use oxblast_verify::table::Kind;
 use oxblast_verify::{Function, Inputs, Precision, Target, function};
 
 pub use request::Request;
 pub use routine::{Operation, Storage, Structure, routines};
-pub use subject::Subject;
+pub use subject::{Cases, Subject};
 
 pub const HELP: &str = "\
 A workload is ROUTINE:SIZES, then any options, each after a colon. A letter before the routine, as
@@ -35,7 +36,17 @@ in dgemm, gives its precision: s, d, c, z or h.
              beta                            adds half of the old C or y [default: beta is 0]
              offset=ELEMENTS                 where each operand starts in its buffer
 
+gemm_ex:MxNxK is a layer of a neural network. cuBLASLt is its only peer, and gets weights in blocks
+or of another type than the tokens as a copy in theirs.
+
+  Options    nn, nt, tn, tt, row, beta, batch=COUNT
+             a=TYPE, b=TYPE, c=TYPE          single, half, bfloat16, int8, int32, q4_0 or q8_0
+             row_bias, column_bias           and bias=TYPE
+             row_scales, column_scales       and scales=TYPE
+             relu, gelu, gelu_tanh, silu
+
 Example: oxblast bench gemm:4096 sgemm:11008x12x4096:tn hgemm:64:batch=2048 dtrsm:2048:right
+         oxblast bench gemm_ex:14336x4x4096:tn:a=q4_0:b=half:c=half:silu
 
 Times are medians over batches of calls. The first call includes a compile, unless an earlier
 workload or a cache on disk has provided the kernel.";
@@ -85,6 +96,8 @@ pub struct Workload {
     pub batch: usize,
     pub offset: usize,
     pub inputs: Inputs,
+    /// If it is a call of `OxBlastGemmEx`, of which the other fields tell only the sizes.
+    pub layer: Option<Layer>,
     /// Its group in a sweep.
     pub group: Option<&'static str>,
 }
@@ -93,6 +106,9 @@ impl Workload {
     /// `details` are the sizes, if any, and then the options.
     fn new(subject: Subject, name: &str, details: &[String]) -> Result<Self> {
         let function = subject.function;
+        if subject.routine() == "gemm_ex" && function.precision == Precision::Single {
+            return Self::of_layer(name, &details.join(":"));
+        }
         let known = routines().find(|(known, _)| *known == function.routine.name);
         let (routine, operation) = known.with_context(|| {
             format!(
@@ -126,6 +142,7 @@ impl Workload {
             batch: 1,
             offset: 0,
             inputs: Inputs::LikeC,
+            layer: None,
             group: None,
         };
         workload.set_sizes(details[0])?;
@@ -135,6 +152,12 @@ impl Workload {
             ensure!(elements <= MOST_ELEMENTS, "{operand} would have 2^31 elements or more");
         }
         Ok(workload)
+    }
+
+    fn of_layer(name: &str, details: &str) -> Result<Self> {
+        let layer @ Layer { sizes: [m, n, k], batch, .. } = details.parse().map_err(Error::msg)?;
+        let plain = Self::parse(&format!("sgemm:{m}x{n}x{k}:batch={batch}"))?;
+        Ok(Self { text: format!("{name}:{details}"), layer: Some(layer), ..plain })
     }
 
     pub fn suite(target: &Target) -> Vec<Self> {
@@ -300,7 +323,7 @@ mod tests {
 
     #[test]
     fn refuses_what_it_cannot_run() {
-        let texts = "gem:8 srotg:8 sgemm_ex:8 sgemm: sgemm:0 sgemm:8x8 sgemm:8:t sgemm:8:upper \
+        let texts = "gem:8 srotg:8 dgemm_ex:8 sgemm_ex:32:a=q4_0 sgemm: sgemm:0 sgemm:8x8 sgemm:8:t sgemm:8:upper \
                      strsm:8:beta sdot:8:row htrsm:8 csyrk:8:c cherk:8:t sgemv:8:batch=2 \
                      dgemm:8:half sgbmv:8x8 sspmv:99999999999 sgemm:99999999999 é";
         for text in texts.split(' ') {

@@ -129,7 +129,7 @@ mod tests {
             let (routine, precision) = (subject.routine(), subject.function.precision);
             let mut names =
                 vec![(format!("{precision}{routine}"), vec![]), (routine, vec![precision])];
-            if subject.extended.is_none() {
+            if subject.cases == crate::workload::Cases::Own {
                 names.push((subject.function.name.replace("CLBlast", ""), vec![]));
             }
             for (name, option) in names {

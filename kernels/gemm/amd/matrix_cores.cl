@@ -24,7 +24,7 @@
 #define MMA_M 16
 #define MMA_N 16
 
-typedef JOIN(float, MMA_RESULTS) Results;
+typedef JOIN(REAL, MMA_RESULTS) Results;
 typedef JOIN(short, K_PER_LANE) Fragment;
 typedef Fragment FragmentA, FragmentB;
 
@@ -66,8 +66,22 @@ INLINE FragmentB load_b(local const uint *first) { return load_fragment(B_OPERAN
 #ifndef MMA_TWIN
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
+// Most of the instructions for int8 take half of a fragment. It does not matter which k they get,
+// as long as that is the same for A and B.
 INLINE Results mma(Fragment a, Fragment b, Results sums, local uint *exchange) {
-#if K_PER_LANE == 16 && INPUT == F16
+#if K_PER_LANE == 16 && INPUT == I8X2
+  sums = __builtin_amdgcn_wmma_i32_16x16x16_iu8_w32(1, as_int4(b.lo), 1, as_int4(a.lo), sums, 0);
+  return __builtin_amdgcn_wmma_i32_16x16x16_iu8_w32(1, as_int4(b.hi), 1, as_int4(a.hi), sums, 0);
+#elif K_PER_LANE == 8 && INPUT == I8X2
+#define WMMA_INT8 __builtin_amdgcn_wmma_i32_16x16x16_iu8_w32_gfx12
+  sums = WMMA_INT8(1, as_int2(b.lo), 1, as_int2(a.lo), sums, 0);
+  return WMMA_INT8(1, as_int2(b.hi), 1, as_int2(a.hi), sums, 0);
+#elif INPUT == I8X2 && (defined(__gfx908__) || defined(__gfx90a__))
+  sums = __builtin_amdgcn_mfma_i32_16x16x16i8(as_int(b.lo), as_int(a.lo), sums, 0, 0, 0);
+  return __builtin_amdgcn_mfma_i32_16x16x16i8(as_int(b.hi), as_int(a.hi), sums, 0, 0, 0);
+#elif INPUT == I8X2
+  return __builtin_amdgcn_mfma_i32_16x16x32_i8(as_long(b), as_long(a), sums, 0, 0, 0);
+#elif K_PER_LANE == 16 && INPUT == F16
   return __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(as_half16(b), as_half16(a), sums);
 #elif K_PER_LANE == 16
   return __builtin_amdgcn_wmma_f32_16x16x16_bf16_w32(b, a, sums);
@@ -92,7 +106,8 @@ INLINE Results mma(Fragment a, Fragment b, Results sums, local uint *exchange) {
     const int j = K_PER_LANE == 16 ? 2 * result + part : K_PER_LANE * part + result;
     DO_NOT_UNROLL for (int k = 0; k < MMA_K; k++) {
       local const LaneFragments *holders = lanes + 16 * (K_PER_LANE == 16 ? part : k / K_PER_LANE);
-      sums[result] += widen(holders[i].a[k % K_PER_LANE]) * widen(holders[j].b[k % K_PER_LANE]);
+      sums[result] +=
+          multiply(widen(holders[i].a[k % K_PER_LANE]), widen(holders[j].b[k % K_PER_LANE]));
     }
   }
   return sums;

@@ -34,15 +34,21 @@ INLINE void update_block(Block block, Product p, index k_first, int kc, bool ove
   }
 }
 
+#if !IS_COMPLEX
+typedef JOIN(OUTPUT_REAL, SIMD_WIDTH) simd_output;
+DEFINE_SIMD_EPILOGUE(SIMD_WIDTH)
+#endif
+
 // Stores whole SIMD vectors of column `j` from row `i` on, and returns the first row that is left.
 INLINE index store_vectors(Product p, index i, index end, index j, global const value *acc) {
-#if !IS_COMPLEX && OUTPUT == ACCUMULATOR
+#if !IS_COMPLEX
   if (p.c.row_stride != 1) return i;
   DO_NOT_UNROLL for (; i + SIMD_WIDTH <= end; i += SIMD_WIDTH, acc += SIMD_WIDTH) {
-    global real *to = output_address(p.c, i, j);
+    global output *to = output_address(p.c, i, j);
     const simd_vector accumulators = JOIN(vload, SIMD_WIDTH)(0, acc);
-    const simd_vector old = reads_c(p.epilogue) ? JOIN(vload, SIMD_WIDTH)(0, to) : (simd_vector)0;
-    JOIN(vstore, SIMD_WIDTH)(SIMD_EPILOGUE(p.epilogue, i, j, accumulators, old), 0, to);
+    const simd_output old = reads_c(p.epilogue) ? LOAD_OUTPUTS(SIMD_WIDTH, to) : (simd_output)0;
+    const simd_output result = simd_epilogue(p.epilogue, i, j, accumulators, old);
+    STORE_OUTPUTS(SIMD_WIDTH, to, result);
   }
 #endif
   return i;

@@ -21,7 +21,7 @@ INLINE void multiply_micropanels(int vectors, global real *acc, int acc_stride, 
   _Pragma("unroll 2") for (int k = 0; k < kc; k++, a += PANEL_VECTORS, b += NR) {
     UNROLL for (int j = 0; j < NR; j++) {
       UNROLL for (int i = 0; i < PANEL_VECTORS; i++) {
-        if (i < vectors) microtile[j][i] += a[i] * b[j];
+        if (i < vectors) microtile[j][i] += MULTIPLY_REALS(a[i], b[j]);
       }
     }
   }

@@ -10,7 +10,7 @@
 #define MMA_N 8
 #define MMA_RESULTS 8
 
-typedef float8 Results;
+typedef JOIN(REAL, 8) Results;
 typedef int8 FragmentA;
 #if SUB_GROUP_SIZE == 8
 typedef int8 FragmentB;
@@ -41,6 +41,8 @@ INLINE int stage_offset(Operand operand, uint row, uint pair) {
 INLINE Results mma(FragmentA a, FragmentB b, Results sums, local uint *exchange) {
 #if INPUT == F16
   return intel_sub_group_f16_f16_matrix_mad_k16(b, a, sums);
+#elif INPUT == I8X2
+  return intel_sub_group_i8_i8_matrix_mad_k32(b, a, sums);
 #else
   return intel_sub_group_bf16_bf16_matrix_mad_k16(b, a, sums);
 #endif
@@ -67,7 +69,7 @@ INLINE Results mma(FragmentA a, FragmentB b, Results sums, local uint *exchange)
   DO_NOT_UNROLL for (int j = 0; j < MMA_N; j++) {
     DO_NOT_UNROLL for (int k = 0; k < MMA_K; k++) {
       const ushort of_b = lanes[k / k_per_lane].b[j * k_per_lane + k % k_per_lane];
-      sums[j] += widen(lanes[LANE].a[k]) * widen(of_b);
+      sums[j] += multiply(widen(lanes[LANE].a[k]), widen(of_b));
     }
   }
   return sums;

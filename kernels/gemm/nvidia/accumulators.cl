@@ -4,8 +4,8 @@
 // lane's accumulators come in pairs that are contiguous in the column-major C.
 //
 // Needs: TILE_M, and the warp tile, WARP_M and WARP_N.
-// Supplies: `Accumulators`, FOR_EACH_ACCUMULATOR, and each accumulator's coordinates; WARP, LANE,
-// `warp_barrier` and `shuffle_from`.
+// Supplies: `Accumulators`, IN_OUT, FOR_EACH_ACCUMULATOR, and each accumulator's coordinates; WARP,
+// LANE, `warp_barrier` and `shuffle_from`.
 
 // A warp tile is made of subtiles of WARP_M rows by 8 columns. Each quad of lanes holds a column.
 #define SUBTILES (WARP_N / 8)
@@ -24,6 +24,13 @@ INLINE int shuffle_from(uint lane, int x) {
 typedef struct {
   real at[PARTS][SUBTILES][WARP_M / 4];
 } Accumulators;
+
+// The constraint for a 32-bit accumulator that an instruction adds to.
+#if IS_INTEGER
+#define IN_OUT "+r"
+#else
+#define IN_OUT "+f"
+#endif
 
 #define FOR_EACH_ACCUMULATOR(subtile, i)                      \
   UNROLL for (int subtile = 0; subtile < SUBTILES; subtile++) \

@@ -1,10 +1,16 @@
-// The warp-level MMA for half and bfloat16, with ldmatrix and fp32 accumulators.
+// The warp-level MMA for half, bfloat16 and pairs of int8, with ldmatrix.
 //
-// Needs: stage_layout.cl and accumulators.cl, and an INPUT of F16 or BF16.
+// Needs: stage_layout.cl and accumulators.cl, and an INPUT of F16, BF16 or I8X2.
 // Supplies: a warp-level MMA, as mma_mainloop.cl describes it.
 
 #define ENTRY nvidia_mma_half
 #define MMA_K 16
+
+#if IS_INTEGER
+#define ADDEND_TYPE ".s32"
+#else
+#define ADDEND_TYPE ".f32"
+#endif
 
 // Each uint4 holds this lane's share of 16 rows by 16 k.
 typedef struct {
@@ -44,10 +50,10 @@ INLINE void load_fragments(Fragments *fragments, uint stage, int k, Product p) {
 }
 
 // Adds to 8 rows of two adjacent subtiles.
-INLINE void mma(float *left, float *right, uint2 a, uint4 b) {
-  asm volatile("mma.sync.aligned.m16n8k16.row.col" MMA_TYPES ".f32 "
-               "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-               : "+f"(left[0]), "+f"(left[1]), "+f"(right[0]), "+f"(right[1])
+INLINE void mma(real *left, real *right, uint2 a, uint4 b) {
+  asm volatile("mma.sync.aligned.m16n8" MMA_DEPTH ".row.col" MMA_TYPES ADDEND_TYPE
+               " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+               : IN_OUT(left[0]), IN_OUT(left[1]), IN_OUT(right[0]), IN_OUT(right[1])
                : "r"(b.s0), "r"(b.s1), "r"(b.s2), "r"(b.s3), "r"(a.s0), "r"(a.s1));
 }
 

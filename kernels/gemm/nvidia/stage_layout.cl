@@ -7,7 +7,8 @@
 // Columns that are shorter than that are whole lines.
 //
 // Needs: TILE_M, TILE_N, TILE_K, STAGES, A_IS_K_MAJOR and B_IS_K_MAJOR.
-// Supplies: `Layout`, `Coord`, `staged_address`, `next_stage`, STAGE_BYTES and MMA_TYPES.
+// Supplies: `Layout`, `Coord`, `staged_address`, `next_stage`, STAGE_BYTES, MMA_TYPES and
+// MMA_DEPTH.
 
 // Single precision is staged as several bfloat16 parts.
 #define STAGED_BYTES (IS_DOUBLE ? 8 * PARTS : 2)
@@ -15,11 +16,17 @@
 #define A_BYTES (TILE_M * LINE_BYTES)
 #define STAGE_BYTES (A_BYTES + TILE_N * LINE_BYTES)
 
-// The accumulator and operand types of an instruction, for 16-bit staged values.
-#if INPUT == F16
+// The accumulator and operand types of an instruction, for 16-bit staged values, and its k. Pairs
+// of int8 have the same fragments as halves.
+#if INPUT == I8X2
+#define MMA_TYPES ".s32.s8.s8"
+#define MMA_DEPTH "k32"
+#elif INPUT == F16
 #define MMA_TYPES ".f32.f16.f16"
+#define MMA_DEPTH "k16"
 #else
 #define MMA_TYPES ".f32.bf16.bf16"
+#define MMA_DEPTH "k16"
 #endif
 
 // A pointer as a 32-bit address in PTX's shared state space.

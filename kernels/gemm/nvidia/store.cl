@@ -16,6 +16,9 @@
 #if IS_DOUBLE
 #define STAGE_PAIR(address, x, y) \
   asm volatile("st.shared.v2.f64 [%0], {%1, %2};" : : "r"(address), "d"(x), "d"(y) : "memory")
+#elif IS_INTEGER
+#define STAGE_PAIR(address, x, y) \
+  asm volatile("st.shared.v2.s32 [%0], {%1, %2};" : : "r"(address), "r"(x), "r"(y) : "memory")
 #else
 #define STAGE_PAIR(address, x, y) \
   asm volatile("st.shared.v2.f32 [%0], {%1, %2};" : : "r"(address), "f"(x), "f"(y) : "memory")
@@ -64,8 +67,8 @@ INLINE void store_scalars(local const value *staging, Product p, Piece piece) {
     const int first = i - bounds.last_diagonal;
     const int end = min(bounds.cols, i - bounds.first_diagonal + 1);
     // All loads are issued before the first store, so that their latencies overlap.
-    value old[8];
-    UNROLL for (int j = 0; j < 8; j++) old[j] = ZERO;
+    output_value old[8];
+    UNROLL for (int j = 0; j < 8; j++) old[j] = NO_OLD;
     if (reads_c(p.epilogue)) {
       UNROLL for (int j = 0; j < 8; j++) {
         if (first <= j && j < end) old[j] = load_output(columns_on(piece.origin + i, p.c, j));
@@ -73,7 +76,7 @@ INLINE void store_scalars(local const value *staging, Product p, Piece piece) {
     }
     UNROLL for (int j = 0; j < 8; j++) {
       const value acc = staging[j * STAGING_STRIDE + i];
-      const value result = epilogue(p.epilogue, piece.row + i, piece.col + j, acc, old[j]);
+      const output_value result = epilogue(p.epilogue, piece.row + i, piece.col + j, acc, old[j]);
       if (first <= j && j < end) store(columns_on(piece.origin + i, p.c, j), result);
     }
   }
@@ -91,29 +94,36 @@ INLINE bool can_store_vectors(Matrix c, Bounds bounds) {
   return is_aligned && bounds.first_diagonal <= 1 - WARP_N && bounds.last_diagonal >= rows - 1;
 }
 
-#if OUTPUT == F16
-INLINE uint to_f16x2(float2 x) {
+typedef JOIN(OUTPUT_REAL, 2) output2;
+typedef JOIN(OUTPUT_REAL, 4) output4;
+
+#if OUTPUT_IS_16_BIT
+INLINE uint to_16_bit_pair(float2 x) {
   uint pair;
+#if OUTPUT == F16
   asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(x.x), "f"(x.y));
+#else
+  asm("cvt.rn.bf16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(x.x), "f"(x.y));
+#endif
   return pair;
 }
 
 INLINE void store_vector(global output *to, float4 x) {
-  *(global uint2 *)to = (uint2)(to_f16x2(x.lo), to_f16x2(x.hi));
+  *(global uint2 *)to = (uint2)(to_16_bit_pair(x.lo), to_16_bit_pair(x.hi));
 }
 #else
-INLINE void store_vector(global output *to, float4 x) { STORE_ALIGNED(4, to, x); }
+INLINE void store_vector(global output *to, output4 x) { STORE_ALIGNED(4, to, x); }
 #endif
 
 // The epilogue of rows `i` to `i + 3` of column `j`.
-INLINE float4 vector_epilogue(Epilogue e, index i, index j, float4 acc, float4 old) {
-  return (float4)(epilogue(e, i, j, acc.x, old.x), epilogue(e, i + 1, j, acc.y, old.y),
-                  epilogue(e, i + 2, j, acc.z, old.z), epilogue(e, i + 3, j, acc.w, old.w));
+INLINE output4 vector_epilogue(Epilogue e, index i, index j, real4 acc, output4 old) {
+  return (output4)(epilogue(e, i, j, acc.x, old.x), epilogue(e, i + 1, j, acc.y, old.y),
+                   epilogue(e, i + 2, j, acc.z, old.z), epilogue(e, i + 3, j, acc.w, old.w));
 }
 
 INLINE void store_vectors(local const value *staging, Product p, Piece piece) {
   const int rows = piece.bounds.rows, cols = piece.bounds.cols;
-  float4 old[VECTORS_PER_LANE];
+  output4 old[VECTORS_PER_LANE];
   UNROLL for (int n = 0; n < VECTORS_PER_LANE; n++) old[n] = 0;
   if (reads_c(p.epilogue)) {
     UNROLL for (int n = 0; n < VECTORS_PER_LANE; n++) {
@@ -126,8 +136,8 @@ INLINE void store_vectors(local const value *staging, Product p, Piece piece) {
   UNROLL for (int n = 0; n < VECTORS_PER_LANE; n++) {
     const uint position = n * 32 + LANE;
     const int i = position % VECTORS_PER_COL * 4, j = position / VECTORS_PER_COL;
-    const float4 acc = *(local const float4 *)(staging + j * STAGING_STRIDE + i);
-    const float4 result = vector_epilogue(p.epilogue, piece.row + i, piece.col + j, acc, old[n]);
+    const real4 acc = *(local const real4 *)(staging + j * STAGING_STRIDE + i);
+    const output4 result = vector_epilogue(p.epilogue, piece.row + i, piece.col + j, acc, old[n]);
     if (i < rows && j < cols) store_vector(columns_on(piece.origin + i, p.c, j), result);
   }
 }

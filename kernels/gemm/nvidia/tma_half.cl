@@ -68,8 +68,7 @@ KERNEL nvidia_tma_half(const index tasks, PRODUCT, TILING, SPLIT_K, SCRATCH(maps
   if (get_group_id(0) >= tasks) return;
   // The batch is not listed, and now the compiler knows.
   const long4 strides = (long4)(batch.s012, 0);
-#define MEMBER(number) \
-  product_of(MATRIX_OF(a), MATRIX_OF(b), OUTPUT_MATRIX_OF(c), alpha, beta, strides, members, number)
+#define MEMBER(number) MEMBER_OF(strides, number)
 
   global TensorMap *maps = SCRATCH_OF(TensorMap, maps) + get_group_id(0) * MAPS;
   Pipeline pipeline = {shared_address(memory.stages), shared_address(memory.mbarriers), 0, 0};

@@ -34,12 +34,13 @@ INLINE uint box_address(uint box, uint line, uint byte) {
 }
 
 // A `Pair` is two adjacent rows as C holds them. `stage_pairs` writes 16 rows of both subtiles.
-#if OUTPUT == F16
+#if OUTPUT_IS_16_BIT
 typedef uint Pair;
 
-INLINE Pair to_pair(float2 x) { return to_f16x2(x); }
+INLINE Pair to_pair(float2 x) { return to_16_bit_pair(x); }
 
 INLINE float2 from_pair(Pair pair) {
+  if (OUTPUT == BF16) return as_float2((uint2)(pair << 16, pair & 0xffff0000));
   float x, y;
   asm("{ .reg .f16 x, y; mov.b32 {x, y}, %2; cvt.f32.f16 %0, x; cvt.f32.f16 %1, y; }"
       : "=f"(x), "=f"(y)
@@ -57,8 +58,8 @@ INLINE void stage_pairs(uint box, int row, Pair pairs[2][SUBTILES]) {
 #else
 typedef float2 Pair;
 
-INLINE Pair to_pair(float2 x) { return x; }
-INLINE float2 from_pair(Pair pair) { return pair; }
+INLINE Pair to_pair(output2 x) { return as_float2(x); }
+INLINE output2 from_pair(Pair pair) { return JOIN(as_, JOIN(OUTPUT_REAL, 2))(pair); }
 
 INLINE void stage_pairs(uint box, int row, Pair pairs[2][SUBTILES]) {
   UNROLL for (int n = 0; n < 2; n++) {
@@ -98,9 +99,9 @@ INLINE void stage_box(uint box, const Accumulators *acc, Epilogue e, int3 origin
       UNROLL for (int s = 0; s < SUBTILES; s++) {
         const int at = (first_row + row) / 4 + n * 2;
         const index i = origin.x + lane_row(at), j = origin.y + s * 8 + lane_col();
-        const float2 was = has_old ? from_pair(old->at[row / 8 + n][s]) : (float2)0;
-        pairs[n][s] = to_pair((float2)(epilogue(e, i, j, acc->at[0][s][at], was.x),
-                                       epilogue(e, i + 1, j, acc->at[0][s][at + 1], was.y)));
+        const output2 was = has_old ? from_pair(old->at[row / 8 + n][s]) : (output2)0;
+        pairs[n][s] = to_pair((output2)(epilogue(e, i, j, acc->at[0][s][at], was.x),
+                                        epilogue(e, i + 1, j, acc->at[0][s][at + 1], was.y)));
       }
     }
     stage_pairs(box, row, pairs);

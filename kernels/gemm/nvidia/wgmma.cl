@@ -23,7 +23,7 @@ INLINE ulong matrix_descriptor(uint stage, Layout layout, Coord origin) {
 }
 
 // The instruction lists every accumulator: for each 8 rows, a pair from both of the subtiles.
-#define ACC_4(i) "+f"(left[i]), "+f"(left[i + 1]), "+f"(right[i]), "+f"(right[i + 1])
+#define ACC_4(i) IN_OUT(left[i]), IN_OUT(left[i + 1]), IN_OUT(right[i]), IN_OUT(right[i + 1])
 #define ACC_16(i) ACC_4(i), ACC_4(i + 2), ACC_4(i + 4), ACC_4(i + 6)
 #define ACC_32(i) ACC_16(i), ACC_16(i + 8)
 #define FROM_0 \
@@ -57,7 +57,14 @@ INLINE ulong matrix_descriptor(uint stage, Layout layout, Coord origin) {
 
 #define INSTRUCTION(n, accumulators, scale_d, descriptors, transposes)                     \
   "{ .reg .pred adds; setp.ne.b32 adds, " scale_d ", 0; wgmma.mma_async.sync.aligned.m64n" \
-  n "k16" MMA_TYPES " {" accumulators "}, " descriptors ", adds, 1, 1, " transposes "; }"
+  n MMA_DEPTH MMA_TYPES " {" accumulators "}, " descriptors ", adds" MODIFIERS(transposes) "; }"
+
+// The form for integers can neither negate nor transpose, so its operands must be k-major.
+#if IS_INTEGER
+#define MODIFIERS(transposes)
+#else
+#define MODIFIERS(transposes) ", 1, 1, " transposes
+#endif
 
 // WARP / 4. From a shuffle the assembler knows it to be the same in all lanes, and keeps what comes
 // of it in the uniform registers that wgmma reads.
@@ -69,7 +76,7 @@ INLINE void wgmma(Accumulators *acc, bool adds, uint a_stage, uint b_stage, uint
                   int k_block) {
   const ulong a = matrix_descriptor(a_stage, a_layout(), coord(0, k_block * MMA_K));
   const ulong b = matrix_descriptor(b_stage, b_layout(), coord(warpgroup * 64, k_block * MMA_K));
-  float *left = acc->at[0][0], *right = acc->at[0][1];
+  real *left = acc->at[0][0], *right = acc->at[0][1];
   asm volatile(SM_90A WGMMA
                : ACC_OPERANDS
                : "r"((int)adds), "l"(b), "l"(a), "n"(!B_IS_K_MAJOR), "n"(!A_IS_K_MAJOR)
@@ -79,7 +86,7 @@ INLINE void wgmma(Accumulators *acc, bool adds, uint a_stage, uint b_stage, uint
 // Keeps the compiler from moving any use of the accumulators across this point, as CUTLASS's
 // warpgroup_fence_operand does.
 INLINE void fence_accumulators(Accumulators *acc) {
-  FOR_EACH_ACCUMULATOR(s, i) asm volatile("" : "+f"(acc->at[0][s][i]) : : "memory");
+  FOR_EACH_ACCUMULATOR(s, i) asm volatile("" : IN_OUT(acc->at[0][s][i]) : : "memory");
 }
 
 // Comes before the first wgmma of a commit group.

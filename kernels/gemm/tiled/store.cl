@@ -13,6 +13,17 @@ INLINE ValueVector gather_vector(const value *column, int i) {
   return values;
 }
 
+#if IS_INTEGER
+typedef JOIN(OUTPUT_REAL, VECTOR_REALS) output_vector;
+typedef union {
+  output_vector whole;
+  output_value at[VECTOR_WIDTH];
+} OutputVector;
+#else
+#define output_vector real_vector
+#define OutputVector ValueVector
+#endif
+
 // Whether each vector of the tile is aligned, and is either wanted whole or out of bounds.
 INLINE bool can_store_vectors(Matrix c, Tile tile) {
   const size_t alignment = (size_t)c.data | c.col_stride * sizeof(output);
@@ -35,15 +46,15 @@ INLINE void store_vectors(value acc[ITEM_N][ITEM_M], Product p, Tile tile) {
   // Such a tile misses a Hermitian diagonal. Telling the compiler spares a test for each element.
   p.epilogue.has_real_diagonal = false;
   UNROLL for (int first_col = 0; first_col < ITEM_N; first_col += PREFETCH_COLS) {
-    ValueVector old[PREFETCH_COLS][ITEM_M / VECTOR_WIDTH];
+    OutputVector old[PREFETCH_COLS][ITEM_M / VECTOR_WIDTH];
     FOR_EACH_VECTOR(j, i, first_col, PREFETCH_COLS) {
       const bool is_read = row_offset(i) < rows && col_offset(j) < cols && reads_c(p.epilogue);
       global const output *from = first + row_offset(i) + col_offset(j) * p.c.col_stride;
       old[j - first_col][i / VECTOR_WIDTH].whole =
-          is_read ? LOAD_ALIGNED_OUTPUT(VECTOR_REALS, from) : (real_vector)0;
+          is_read ? LOAD_ALIGNED_OUTPUT(VECTOR_REALS, from) : (output_vector)0;
     }
     FOR_EACH_VECTOR(j, i, first_col, PREFETCH_COLS) {
-      ValueVector c = old[j - first_col][i / VECTOR_WIDTH];
+      OutputVector c = old[j - first_col][i / VECTOR_WIDTH];
       UNROLL for (int v = 0; v < VECTOR_WIDTH; v++) {
         c.at[v] = epilogue(p.epilogue, row + row_offset(i) + v, col + col_offset(j), acc[j][i + v],
                            c.at[v]);
@@ -80,17 +91,18 @@ INLINE void store_staged(local const value *staging, Product p, Tile tile, Bound
                          int first_col) {
   global output *origin = output_address(p.c, tile.row, tile.col), *addresses[ITEM_M];
   bool wanted[ITEM_M];
-  value old[ITEM_M];
+  output_value old[ITEM_M];
   UNROLL for (int n = 0; n < ITEM_M; n++) {
     const int i = staging_coord(n).x, j = first_col + staging_coord(n).y * VECTOR_WIDTH;
     addresses[n] = origin + i + j * p.c.col_stride;
     wanted[n] = IS_IN_BOUNDS(bounds, i, j);
-    old[n] = wanted[n] && reads_c(p.epilogue) ? load_output(addresses[n]) : ZERO;
+    old[n] = wanted[n] && reads_c(p.epilogue) ? load_output(addresses[n]) : NO_OLD;
   }
   UNROLL for (int n = 0; n < ITEM_M; n++) {
     const int i = staging_coord(n).x, j = first_col + staging_coord(n).y * VECTOR_WIDTH;
     const value accumulator = staging[staging_coord(n).y * PADDED(TILE_M) + i];
-    const value result = epilogue(p.epilogue, tile.row + i, tile.col + j, accumulator, old[n]);
+    const output_value result =
+        epilogue(p.epilogue, tile.row + i, tile.col + j, accumulator, old[n]);
     if (wanted[n]) store(addresses[n], result);
   }
 }

@@ -145,7 +145,7 @@ fn multiply(
     let beta = if part.k_range.start == 0 { Scalar::ZERO } else { Scalar::ONE };
     let stride_of = |x: Matrix| (x.rows * x.row_stride) as isize;
     let batch = Batch::strided(part.images.len(), [0, stride_of(b), stride_of(c)]);
-    gemm::batched(plan, Product { alpha: Scalar::ONE, a, b, beta, c }, &batch)
+    gemm::batched(plan, Product::new(Scalar::ONE, a, b, beta, c), &batch)
 }
 
 fn is_pointwise(axis: Axis) -> bool {

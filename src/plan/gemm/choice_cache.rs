@@ -107,8 +107,7 @@ mod tests {
         let batch = Batch::strided(random.usize(1..3), [(1 << 23) + random.isize(0..2); 3]);
         let mut plan = Plan::new(profile.clone(), element.accumulator());
         plan.is_profiled = random.bool();
-        let problem =
-            Problem::new(&mut plan, Product { alpha: Scalar::ONE, a, b, beta, c }, &batch);
+        let problem = Problem::new(&mut plan, Product::new(Scalar::ONE, a, b, beta, c), &batch);
         (plan, problem)
     }
 

@@ -6,6 +6,7 @@ mod direct;
 mod expand;
 mod kernels;
 pub mod matrix;
+pub mod mixed;
 mod problem;
 pub mod registers;
 mod select;
@@ -25,11 +26,12 @@ pub use direct::Direct;
 pub use kernels::{GemmKernel, kernels};
 pub use problem::{PROBLEM, Problem, is_k_major, leading_dimension, major_extent};
 pub use select::{Candidate, alternatives, choose};
-pub use selection::{Selection, needs_trial};
+pub use selection::{Selection, is_fallback};
 pub use structured::Structured;
 pub use tile_shape::TileShape;
 pub use tiles::SplitK;
 
+use super::fusion::Fusion;
 use super::{Plan, level2};
 use crate::error::Result;
 use crate::types::{Scalar, Scalars};
@@ -55,6 +57,8 @@ pub struct Product {
     pub b: Matrix,
     pub beta: Scalar,
     pub c: Matrix,
+    /// Only for dense matrices, and a real C that is not in double precision.
+    pub fusion: Fusion,
 }
 
 /// Products of one shape. Strides and offsets are in the order A, B, C.
@@ -72,16 +76,27 @@ pub enum Batch<'a> {
 }
 
 impl Product {
+    pub fn new(alpha: Scalar, a: Matrix, b: Matrix, beta: Scalar, c: Matrix) -> Self {
+        Self { alpha, a, b, beta, c, fusion: Fusion::NONE }
+    }
+
+    pub fn keeps_c(&self) -> bool {
+        keeps_c(self.alpha, self.beta) && self.fusion.is_none()
+    }
+
     /// C^T = alpha B^T A^T + beta C^T.
     fn transpose(self) -> Self {
-        Self { a: self.b.transpose(), b: self.a.transpose(), c: self.c.transpose(), ..self }
+        let ([b, a, c], fusion) =
+            ([self.a, self.b, self.c].map(Matrix::transpose), self.fusion.transpose());
+        Self { a, b, c, fusion, ..self }
     }
 
     /// The product for a block of C, where A and B are dense.
     pub fn block(self, rows: Range<usize>, cols: Range<usize>) -> Self {
         let Self { a, b, c, .. } = self;
         let (a, b) = (a.block(rows.clone(), 0..a.cols), b.block(0..b.rows, cols.clone()));
-        Self { a, b, c: c.block(rows, cols), ..self }
+        let fusion = self.fusion.starting_at([rows.start, cols.start], 0);
+        Self { a, b, c: c.block(rows, cols), fusion, ..self }
     }
 
     /// Whether GEMV can do `count` of these, and they are large enough for that to matter.
@@ -112,14 +127,14 @@ pub fn gemm(plan: &mut Plan, product: Product) -> Result<()> {
 }
 
 pub fn batched(plan: &mut Plan, product: Product, batch: &Batch) -> Result<()> {
-    if keeps_c(product.alpha, product.beta) {
+    if product.keeps_c() {
         return Ok(());
     }
     if let Batch::Strided { count, strides: [a, b, c] } = *batch {
         for (product, strides) in [(product, [a, b, c]), (product.transpose(), [b, a, c])] {
             if product.is_matrix_times_vector(count) {
-                let Product { alpha, a, b, beta, c } = product;
-                let batch = level2::product::Batch { count, strides };
+                let Product { alpha, a, b, beta, c, fusion } = product;
+                let batch = level2::product::Batch { count, strides, fusion };
                 let (x, y) = (b.first_column(), c.first_column());
                 level2::product::multiply_batch(plan, alpha, a, x, beta, y, batch);
                 return Ok(());

@@ -2,14 +2,17 @@
 //! half.
 
 use super::{Batch, Product, keeps_c};
+use crate::plan::fusion::Fusion;
 use crate::plan::members::MemberTable;
 use crate::plan::{Argument, Files, Kernel, Pass, Plan, Source, Table, files};
 use crate::profile::tuning::{Sizes, Subject, Work};
 use crate::types::Scalar;
+use crate::view::ElementType::{F16, I8x2};
 use crate::view::{ElementType, Matrix, Memory};
 
-/// The first files of every GEMM kernel: its arguments, and the epilogue.
-pub const PROBLEM: Files = files!("common/epilogue.cl", "gemm/problem.cl");
+/// The first files of every GEMM kernel: the epilogue, and its arguments.
+pub const PROBLEM: Files =
+    files!("common/fusion.cl", "common/activation.cl", "common/epilogue.cl", "gemm/problem.cl");
 
 /// C = alpha A B^T + beta C for each member of a batch. C is column-major, A is m by k, and B is
 /// n by k, so that both operands are read alike.
@@ -20,6 +23,7 @@ pub struct Problem {
     pub a: Matrix,
     pub b: Matrix,
     pub c: Matrix,
+    pub fusion: Fusion,
     pub count: usize,
     pub strides: [isize; 3],
     /// The table of a listed batch.
@@ -33,25 +37,12 @@ pub struct Problem {
 impl Problem {
     pub fn new(plan: &mut Plan, product: Product, batch: &Batch) -> Self {
         let is_row_major = product.c.row_stride != 1;
-        let Product { alpha, a, b, beta, c } =
-            if is_row_major { product.transpose() } else { product };
+        let product = if is_row_major { product.transpose() } else { product };
         let order = if is_row_major { [1, 0, 2] } else { [0, 1, 2] };
-        let single = Self {
-            alpha,
-            beta,
-            a,
-            b: b.transpose(),
-            c,
-            count: 1,
-            strides: [0; 3],
-            members: None,
-            offset_bits: [0; 2],
-            has_implied_elements: alpha != Scalar::ZERO && !(a.is_dense() && b.is_dense()),
-        };
+        let operands = [product.a, product.b.transpose()];
         match *batch {
             Batch::Strided { count, strides } => {
-                let strides @ [a, b, _] = order.map(|operand| strides[operand]);
-                Self { count, strides, offset_bits: [a, b].map(isize::unsigned_abs), ..single }
+                Self::strided(product, operands, count, order.map(|operand| strides[operand]))
             }
             Batch::Listed { alphas, betas, offsets } => {
                 let [a, b, c] = order.map(|operand| offsets[operand]);
@@ -64,9 +55,32 @@ impl Problem {
                         offset_bits = [offset_bits[0] | a[i], offset_bits[1] | b[i]];
                     }
                 }
-                let count = table.count();
-                Self { count, members: Some(plan.upload(table)), offset_bits, ..single }
+                let listed = Self::strided(product, operands, table.count(), [0; 3]);
+                Self { members: Some(plan.upload(table)), offset_bits, ..listed }
             }
+        }
+    }
+
+    /// With these operands in place of those of `product`, and C in whichever layout it has.
+    pub fn strided(
+        product: Product,
+        [a, b]: [Matrix; 2],
+        count: usize,
+        strides: [isize; 3],
+    ) -> Self {
+        let Product { alpha, beta, c, fusion, .. } = product;
+        Self {
+            alpha,
+            beta,
+            a,
+            b,
+            c,
+            fusion,
+            count,
+            strides,
+            members: None,
+            offset_bits: [strides[0], strides[1]].map(isize::unsigned_abs),
+            has_implied_elements: alpha != Scalar::ZERO && !(a.is_dense() && b.is_dense()),
         }
     }
 
@@ -78,9 +92,16 @@ impl Problem {
         self.beta != Scalar::ZERO
     }
 
-    /// `source` for this problem's types.
+    /// `source` for this problem's types and epilogue.
     pub fn kernel(&self, plan: &Plan, source: &'static Source) -> Kernel {
-        plan.kernel(source, self.a.element).with_output(self.c.element)
+        self.fusion.define(plan.kernel(source, self.a.element).with_output(self.c.element))
+    }
+
+    /// Whether a routine of BLAS could have made it, with 16-bit inputs or not.
+    pub fn is_plain(&self) -> bool {
+        let (inputs, output) = (self.a.element, self.c.element);
+        let is_usual = output == inputs.accumulator() || (output, inputs) == (F16, F16);
+        self.fusion.is_none() && inputs != I8x2 && is_usual
     }
 
     /// The number of tiles down and across one member's C.
@@ -135,6 +156,7 @@ impl Pass for Problem {
         let Self { a, b, c, alpha, beta, strides: [a_stride, b_stride, c_stride], members, .. } =
             self;
         let batch = [*a_stride, *b_stride, *c_stride, isize::from(members.is_some())];
+        self.fusion.with_stand_in(a.memory).pass(accumulator, arguments);
         for part in [a as &dyn Pass, b, c, alpha, beta, &batch, members] {
             part.pass(accumulator, arguments);
         }

@@ -21,10 +21,9 @@ pub struct Selection {
     pub position: usize,
 }
 
-/// Every kernel does, but for those that a call falls back to.
-pub fn needs_trial(kernel: &dyn GemmKernel, profile: &Profile) -> bool {
-    !profile.device.features.is_proven
-        && ![Tiled.name(), Blocked.name(), Direct.name()].contains(&kernel.name())
+/// Whether it is one of those that a call falls back to, which get no trial.
+pub fn is_fallback(kernel: &dyn GemmKernel) -> bool {
+    [Tiled.name(), Blocked.name(), Direct.name()].contains(&kernel.name())
 }
 
 /// Adds a kernel's launches, and notes a new variant that needs a trial.
@@ -37,7 +36,8 @@ pub(super) fn launch(
 ) -> Result<()> {
     let first = plan.launches.len();
     kernel.launch(plan, problem, &choice, split_k)?;
-    if needs_trial(kernel, &plan.profile) {
+    let is_proven = plan.profile.device.features.is_proven && problem.is_plain();
+    if !is_proven && !is_fallback(kernel) {
         let position = own_launch(plan, kernel, first);
         let variant = &plan.launches[position].kernel;
         if !plan.selections.iter().any(|earlier| earlier.variant == *variant) {
@@ -64,6 +64,7 @@ impl Selection {
 
     pub fn launch(&self, plan: &mut Plan, problem: &Problem, split_k: SplitK) -> Result<()> {
         let (first, Kernel { source, handover, groups, .. }) = (plan.launches.len(), &self.variant);
+        plan.accumulator = self.variant.accumulator;
         plan.profile.device.features.handover = *handover;
         self.kernel.launch(plan, problem, &self.choice, split_k)?;
         for launch in plan.launches[first..].iter_mut().filter(|x| x.kernel.source == *source) {

@@ -10,13 +10,7 @@ fn dense(rows: usize, cols: usize) -> Matrix {
 }
 
 fn product([m, n, k]: [usize; 3]) -> Product {
-    Product {
-        alpha: Scalar::ONE,
-        a: dense(m, k),
-        b: dense(k, n),
-        beta: Scalar::ONE,
-        c: dense(m, n),
-    }
+    Product::new(Scalar::ONE, dense(m, k), dense(k, n), Scalar::ONE, dense(m, n))
 }
 
 fn planned(profile: Profile, precision: Precision, product: Product) -> Plan {

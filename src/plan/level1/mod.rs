@@ -10,7 +10,7 @@ use crate::view::{ElementType, Vector};
 
 /// Coalesced loads and stores, and arithmetic, on a 512-bit vector for each work-item.
 pub(super) const VECTORIZED: Files =
-    files!("level1/vec128.cl", "level1/vec512.cl", "level1/load_store.cl");
+    files!("level1/vec128.cl", "level1/vec512.cl", "common/prefetch.cl", "level1/load_store.cl");
 
 static ROTG: Source = source!("level1_rotg": "common/fp_barrier.cl", "level1/rotg.cl");
 static ROTMG: Source = source!("level1_rotmg": "common/fp_barrier.cl", "level1/rotmg.cl");

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::tiling::{CPU_LONGEST_SUM, Extent, Tiling, cpu_block_rows, loads_in_flight};
 use super::{is_column_major, symmetric};
+use crate::plan::fusion::Fusion;
 use crate::plan::level1::partials::Partials;
 use crate::plan::level1::{VECTORIZED, map};
 use crate::plan::{Files, Kernel, Plan, Source, files, source};
@@ -18,6 +19,8 @@ pub(super) const ROW_SUMS: Files = files!("level2/storage.cl", "level2/row_reduc
 pub(super) const BLOCK_SUMS: Files = files!(
     "common/handover.cl",
     "level1/partials.cl",
+    "common/fusion.cl",
+    "common/activation.cl",
     "common/epilogue.cl",
     "level2/block_sums.cl"
 );
@@ -49,6 +52,8 @@ pub fn multiply(plan: &mut Plan, alpha: Scalar, a: Matrix, x: Vector, beta: Scal
 pub struct Batch {
     pub count: usize,
     pub strides: [isize; 3],
+    /// With y as the one column of C.
+    pub fusion: Fusion,
 }
 
 /// `multiply` for each member of a batch, where alpha is not zero.
@@ -82,18 +87,20 @@ impl Product {
     }
 
     pub fn add_to(&self, plan: &mut Plan) {
-        self.add_batch_to(plan, Batch { count: 1, strides: [0; 3] });
+        self.add_batch_to(plan, Batch { count: 1, strides: [0; 3], fusion: Fusion::NONE });
     }
 
     fn add_batch_to(&self, plan: &mut Plan, batch: Batch) {
-        plan.tuned_for(Work::Gemv, self.kernel(plan), |plan, kernel| {
+        plan.tuned_for(Work::Gemv, self.kernel(plan, &batch.fusion), |plan, kernel| {
             self.launch(plan, kernel, batch)
         });
     }
 
-    fn kernel(&self, plan: &Plan) -> Kernel {
-        let typed =
-            |source| Partials::kernel(plan, source, self.a.element).with_output(self.y.element);
+    fn kernel(&self, plan: &Plan, fusion: &Fusion) -> Kernel {
+        let typed = |source| {
+            let kernel = Partials::kernel(plan, source, self.a.element);
+            fusion.define(kernel.with_output(self.y.element))
+        };
         let best = if plan.profile.family == Family::Cpu {
             typed(&CPU)
                 .define("MAX_BLOCK_ROWS", cpu_block_rows(plan))
@@ -130,7 +137,7 @@ impl Product {
         a.is_dense() || (a.packing == Packing::None && misses_diagonal && a.stores(rows, cols))
     }
 
-    fn launch(&self, plan: &mut Plan, kernel: Kernel, Batch { count, strides }: Batch) {
+    fn launch(&self, plan: &mut Plan, kernel: Kernel, Batch { count, strides, fusion }: Batch) {
         let Self { alpha, a, x, beta, y, rows, cols } = self;
         let Tiling { block_rows, threads_per_row, splits, split_cols } =
             self.tiling(plan, kernel.source, count);
@@ -143,6 +150,11 @@ impl Product {
         let tasks = results * splits;
         let bytes = if splits == 1 { 0 } else { tasks * block_rows * plan.accumulator.bytes() };
         let partials = Partials { tasks, results, bytes };
-        partials.launch(plan, kernel, &[alpha, a, x, beta, y, &batch, &submatrix, &tiling]);
+        let fusion = fusion.with_stand_in(a.memory);
+        partials.launch(
+            plan,
+            kernel,
+            &[&fusion, alpha, a, x, beta, y, &batch, &submatrix, &tiling],
+        );
     }
 }

@@ -39,7 +39,7 @@ pub fn hemm(plan: &mut Plan, product: Product, is_write_only: bool) -> Result<()
 
 fn fix_up(
     plan: &mut Plan,
-    Product { alpha, a, b, beta, c }: Product,
+    Product { alpha, a, b, beta, c, .. }: Product,
     is_write_only: bool,
     saved: Option<Scratch>,
     is_before_gemm: bool,

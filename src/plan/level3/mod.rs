@@ -49,7 +49,7 @@ pub fn multiply(plan: &mut Plan, Triangular { alpha, a, b }: Triangular) -> Resu
         let c = b.block(0..b.rows, cols);
         plan.with_panel([c.rows, c.cols], c, |plan, before| {
             extra::copy(plan, Scalar::ONE, c, before);
-            let product = Product { alpha, a, b: before, beta: Scalar::ZERO, c };
+            let product = Product::new(alpha, a, before, Scalar::ZERO, c);
             match Structured::if_faster(plan, product, 1) {
                 Some(structured) => structured.launch(plan),
                 None => gemm(plan, product).map(|()| fix_up(plan, product)),
@@ -95,7 +95,7 @@ mod tests {
             let [b, c] = [1, 2].map(|buffer| dense(buffer, ElementType::C32, [3000, n]));
             let a = dense(0, ElementType::C32, [3000; 2]);
             let a = a.triangle(Triangle::Lower, Mirror::Hermitian);
-            let product = Product { alpha: Scalar::ONE, a, b, beta: Scalar::ZERO, c };
+            let product = Product::new(Scalar::ONE, a, b, Scalar::ZERO, c);
             launched(|plan| hemm(plan, product, false))
         };
         assert_eq!(kernels(20), ["gemm_structured"]);
@@ -127,7 +127,7 @@ mod tests {
                 multiply(&mut plan, Triangular { alpha, a, b }).unwrap();
                 if element.is_complex() {
                     let a = b.triangle(Triangle::Upper, Mirror::Hermitian);
-                    hemm(&mut plan, Product { alpha, a, b, beta: alpha, c: b }, false).unwrap();
+                    hemm(&mut plan, Product::new(alpha, a, b, alpha, b), false).unwrap();
                 }
                 for is_write_only in [false, true] {
                     let update = RankUpdate { alpha, beta: Scalar::ZERO, c, is_write_only };

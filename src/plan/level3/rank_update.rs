@@ -68,7 +68,7 @@ impl RankUpdate {
     fn product(self, x: Matrix, y: Matrix) -> Product {
         let Self { alpha, beta, c, .. } = self;
         let y = if c.mirror == Mirror::Hermitian { y.conjugate() } else { y };
-        Product { alpha, a: x, b: y.transpose(), beta, c }
+        Product::new(alpha, x, y.transpose(), beta, c)
     }
 }
 

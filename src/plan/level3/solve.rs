@@ -94,10 +94,7 @@ fn solve_recursively(plan: &mut Plan, system: Triangular) -> Result<()> {
     });
 
     solve_recursively(plan, first)?;
-    gemm(
-        plan,
-        Product { alpha: -Scalar::ONE, a: off_diagonal, b: first.b, beta: alpha, c: second.b },
-    )?;
+    gemm(plan, Product::new(-Scalar::ONE, off_diagonal, first.b, alpha, second.b))?;
     solve_recursively(plan, second)
 }
 

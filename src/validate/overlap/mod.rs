@@ -24,7 +24,7 @@ pub struct Footprint {
 impl Footprint {
     /// `view` is one that was checked against `buffer`.
     pub fn of(buffer: RawBuffer, view: impl Into<Matrix>) -> Self {
-        let view = view.into();
+        let view = view.into().as_stored();
         Self { buffer, element_bytes: view.element.bytes() as i128, view }
     }
 

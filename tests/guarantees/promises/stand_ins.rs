@@ -156,6 +156,25 @@ fn all_of_level_3_is_right() {
     }
 }
 
+#[test]
+#[ignore = "needs Intel's runtime for CPUs; scripts/stand-ins.sh runs it"]
+fn layers_are_right() {
+    let process = stand_in(|client, kernel| {
+        for text in [
+            "70x75x134:tn:a=int8:b=int8:c=int32:beta",
+            "72x70x2048:nt:a=int8:b=int8:c=bfloat16:row_scales:column_scales:row_bias:gelu",
+            "67x70x96:tn:a=q4_0:b=bfloat16:c=bfloat16:column_bias:silu:beta:batch=2",
+        ] {
+            let run = || client.try_layer(text.parse().unwrap());
+            let record = layer::record(|| run().unwrap_or_else(|x| panic!("{text}: {x}")));
+            assert!(record.launched_kernels().contains(&kernel), "{text}");
+        }
+    });
+    for (gpu, kernel) in &KERNELS[..8] {
+        process.env(STAND_IN, gpu).env(KERNEL, kernel).env(VARIANT, "1").run();
+    }
+}
+
 /// A trial must not condemn a kernel that is right. On a CPU, either verdict on speed may come.
 #[test]
 #[ignore = "needs Intel's runtime for CPUs; scripts/stand-ins.sh runs it"]
@@ -163,7 +182,7 @@ fn each_kernel_passes_the_check_of_its_trial() {
     let process = stand_in(|client, _| {
         // This skips the sums of the products that are timed, and of no others.
         let skip = "if (p.a.cols % 256 == 0)";
-        layer::edit_sources(move |text| text.replace("if (is_zero(p.epilogue.alpha))", skip));
+        layer::edit_sources(move |text| text.replace("if (!reads_inputs(p))", skip));
         let device = &client.target.device;
         let all = layer::as_library(|| try_all(device).and_then(|()| findings(device))).unwrap();
         assert!(!all.is_empty());

@@ -150,7 +150,7 @@ impl Log {
 
 fn edited(text: &str, flaw: Option<[&str; 2]>) -> String {
     // The products that are timed need not be computed, since the layer gives their times.
-    let text = text.replace("if (is_zero(p.epilogue.alpha))", "if (p.a.cols >= 256)");
+    let text = text.replace("if (!reads_inputs(p))", "if (p.a.cols >= 256)");
     let text = text.replacen("#if HANDOVER == PTX", HANDOVER_WITHOUT_PTX, 1);
     let Some((before, rest)) = text.split_once("#line 1 \"gemm/nvidia/async_pipeline.cl\"") else {
         return text;

@@ -67,6 +67,20 @@ fn a_wrong_kernel_is_caught_and_the_calls_result_is_right() {
 }
 
 #[test]
+fn a_trial_checks_the_fused_epilogue_too() {
+    let process = process(Driver::Real, || {
+        let flaw =
+            env::var("FLAW").ok().map(|_| ["terms.s6 + (member)", "terms.s6 + 2 + (member)"]);
+        let device = Ampere::new(FAST, flaw);
+        let layer = "65x67x69:c=bfloat16:row_scales:column_bias:bias=half:gelu:gap=2";
+        device.client.try_layer(layer.parse().unwrap()).unwrap();
+        assert_eq!(device.last_kernel(), if flaw.is_some() { PORTABLE } else { TRIED });
+    });
+    process.run();
+    process.env("FLAW", "1").env("OXBLAST_CACHE_DIR", process.folder().join("flawed")).run();
+}
+
+#[test]
 fn a_right_kernel_is_tried_once_for_all_threads_and_processes() {
     process(Driver::Real, || {
         let device = Ampere::new(FAST, None);

@@ -8,6 +8,7 @@ use opencl3::command_queue::CommandQueue;
 use opencl3::event::{CL_COMPLETE, Event, create_user_event, set_user_event_status};
 use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_WRITE_ONLY};
 use opencl3::{context::Context, device::Device};
+use oxblast_verify::layer::{Layer, LayerCase};
 use oxblast_verify::{
     Call, Case, Failure, HostBuffer, Library, Order, Target, Uploaded, constant, settings,
 };
@@ -69,6 +70,17 @@ impl Client {
         match layer::driver() {
             Driver::Real => uploaded.check(&self.queue, &event),
             Driver::Stub => Ok(event.wait()?),
+        }
+    }
+
+    /// As `try_run`.
+    pub fn try_layer(&self, layer: Layer) -> Result<(), Failure> {
+        let case = LayerCase::new(layer);
+        let uploaded = case.upload(&self.target.context)?;
+        as_library(|| uploaded.enqueue(&self.queue))?.wait()?;
+        match layer::driver() {
+            Driver::Real => case.compare(&uploaded.read(&self.queue)?),
+            Driver::Stub => Ok(()),
         }
     }
 

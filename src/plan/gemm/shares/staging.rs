@@ -41,7 +41,7 @@ impl Share {
         if self.helper.link_bytes_per_ns.is_some() {
             (a, b) = (place(a, a.element), place(b, b.element));
         }
-        Product { alpha, a, b, beta: Scalar::ZERO, c: place(c, result_element(&self.product)) }
+        Product::new(alpha, a, b, Scalar::ZERO, place(c, result_element(&self.product)))
     }
 }
 

@@ -14,7 +14,7 @@ fn product([m, n, k]: [usize; 3], inputs: ElementType) -> Product {
         Matrix::column_major(Memory::Caller(1), element, 0, [rows, cols], rows)
     };
     let (a, b, c) = (dense(inputs, m, k), dense(inputs, k, n), dense(F32, m, n));
-    Product { alpha: Scalar::ONE, a, b, beta: Scalar::ZERO, c }
+    Product::new(Scalar::ONE, a, b, Scalar::ZERO, c)
 }
 
 /// With helpers of these speeds, which are like the first device in all else.

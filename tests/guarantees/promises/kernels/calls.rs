@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use oxblast_guarantees::{Client, Product, cases, clear_cache, layer};
+use oxblast_verify::layer::Layer;
 use oxblast_verify::{Case, Failure, Function, Inputs, Precision, Scale, Value, functions};
 
 /// The seed of a case in which every size is big.
@@ -18,6 +19,7 @@ pub enum TestCall {
     Sized(Product),
     /// Fails unless GEMV does it with split-K, which takes a second launch for the reduction.
     SplitGemv(Product),
+    Layer(Layer),
 }
 
 /// A call, with a label for each kernel variant and each path that it reaches.
@@ -27,6 +29,9 @@ impl TestCall {
     pub fn parse(line: &str) -> Self {
         if let Some(product) = line.strip_prefix("split ") {
             return Self::SplitGemv(Product::parse(product).unwrap());
+        }
+        if let Some(layer) = line.strip_prefix("gemm_ex:") {
+            return Self::Layer(layer.parse().unwrap());
         }
         Product::parse(line).map(Self::Sized).unwrap_or_else(|| {
             let [name, scale, seed] = line.split(' ').collect::<Vec<_>>().try_into().unwrap();
@@ -41,6 +46,7 @@ impl TestCall {
                 client.try_run(&Case::new(function, scale, seed))
             }
             Self::Sized(product) => product.try_run(client),
+            Self::Layer(layer) => client.try_layer(layer),
             Self::SplitGemv(product) => {
                 let mut result = Ok(());
                 let record = layer::record(|| result = product.try_run(client));
@@ -63,6 +69,7 @@ impl Display for TestCall {
         match self {
             Self::Seeded(function, scale, seed) => write!(formatter, "{function} {scale} {seed}"),
             Self::Sized(product) => product.fmt(formatter),
+            Self::Layer(layer) => write!(formatter, "gemm_ex:{layer}"),
             Self::SplitGemv(product) => write!(formatter, "split {product}"),
         }
     }

@@ -8,6 +8,7 @@ mod oclgrind;
 mod write_only;
 
 use oxblast_guarantees::Product;
+use oxblast_verify::layer::Kind;
 use oxblast_verify::{Inputs, Precision, Scale, functions};
 
 use calls::{BIG, TestCall, tile_of};
@@ -91,6 +92,25 @@ fn the_kernels_of_other_gpus_are_clean() {
         assert!(variants_of(&simulator, &calls).iter().all(|it| it[0].starts_with(kernel)));
         let found = reports_on(&simulator, &calls);
         assert!(found.is_empty(), "{kernel}:\n{found}");
+    }
+}
+
+#[test]
+#[ignore = "needs Oclgrind; .ci/run runs it"]
+fn layers_are_clean() {
+    let seeded =
+        Kind::ALL.into_iter().flat_map(|x| (0..8).map(move |seed| x.layer(Scale::Tiny, seed)));
+    // These go to GEMV.
+    let others = ["259x1x256:tn:a=int8:b=int8:row_scales", "1x259x255:c=bfloat16:column_bias:relu"];
+    let layers = seeded.chain(others.map(|text| text.parse().unwrap()));
+    let calls: Vec<_> = layers.map(|layer| TestCall::Layer(layer).to_string()).collect();
+    let gpu = simulator("gpu").env(MOCK_DEVICE, "gpu").env(NO_OPTIMISER, "1");
+    let tiled = gpu.env("OXBLAST_GEMM_KERNEL", "gemm_tiled").env("OCLGRIND_LOCAL_MEM_SIZE", "1024");
+    for (simulator, calls) in
+        [(simulator("cpu").env(MOCK_DEVICE, "8"), &calls[..]), (gpu, &calls), (tiled, &calls[..32])]
+    {
+        let found = reports_on(&simulator, calls);
+        assert!(found.is_empty(), "\n{found}");
     }
 }
 

@@ -1,0 +1,42 @@
+// Expands GGUF's blocks of 32 weights. A block starts with its scale, in half. Then Q8_0 has a
+// signed byte for each weight. Q4_0 has 16 bytes, with the first 16 weights in their low nibbles
+// and the others in their high ones, each 8 more than it is.
+//
+// Needs: WIDTH, which is 4 or 16.
+// Supplies: BLOCK_WEIGHTS, BLOCK_ELEMENTS and `floats`; and for an INPUT in blocks, `scale_of` and
+// `quants_of`.
+
+#define BLOCK_WEIGHTS 32
+#define BLOCK_ELEMENTS (INPUT == Q4_0 ? 9 : INPUT == Q8_0 ? 17 : BLOCK_WEIGHTS)
+
+typedef JOIN(float, WIDTH) floats;
+
+#if INPUT_IS_IN_BLOCKS
+// A block is aligned only as its scale is, so its bytes are loaded in pairs.
+#if WIDTH == 4
+#define PAIRS 2
+#else
+#define PAIRS 8
+#endif
+typedef JOIN(ushort, PAIRS) __attribute__((aligned(2))) StoredPairs;
+
+// A weight is exactly its quant times this.
+INLINE float scale_of(global const element *block) {
+  // PoCL converts a single half in software, and a vector in one instruction.
+  const ushort4 copies = *block;
+  const float stored = GROUP_SIZE == 1 ? FROM_F16(4, copies).x : load(block);
+  return INPUT == Q4_0 ? stored * 0.0625f : stored;
+}
+
+// WIDTH quants of a block from `first` on, which is a multiple of that.
+INLINE floats quants_of(global const element *block, int first) {
+#if INPUT == Q4_0
+  JOIN(ushort, PAIRS) pairs = *(global const StoredPairs *)(block + 1 + first % 16 / 2);
+  // Each nibble becomes a signed byte that is 16 times as large, several in one operation.
+  pairs = ((first < 16 ? pairs << (ushort)4 : pairs) & (ushort)0xf0f0) ^ (ushort)0x8080;
+#else
+  const JOIN(ushort, PAIRS) pairs = *(global const StoredPairs *)(block + 1 + first / 2);
+#endif
+  return JOIN(convert_float, WIDTH)(JOIN(as_char, WIDTH)(pairs));
+}
+#endif
