@@ -10,22 +10,24 @@ fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let write = |name: &str, text: String| fs::write(out.join(name), text).expect(name);
 
-    let (routines, enums) = (codegen::table::routines(), codegen::table::enums());
+    let (all, enums) = (codegen::table::routines(), codegen::table::enums());
+    let (routines, extensions) = all.split_at(all.partition_point(|x| !x.is_extension));
     write("enums.rs", codegen::enums::generate(&enums));
-    write("arguments.rs", codegen::arguments::structs(&routines));
-    write("samples.rs", codegen::arguments::samples(&routines));
-    let exports = codegen::exports::generate(&routines, &enums);
-    write("exports.rs", exports.clone());
-    write("api.rs", codegen::api::generate(&routines));
+    write("arguments.rs", codegen::arguments::structs(&all));
+    write("samples.rs", codegen::arguments::samples(routines));
+    let exports = codegen::exports::aliases(&enums) + &codegen::exports::functions(routines);
+    let further_exports = codegen::exports::functions(extensions);
+    write("exports.rs", exports.clone() + &further_exports);
+    write("api.rs", codegen::api::generate(&all));
     write("profiles.rs", codegen::profiles::list());
 
     // tests/headers.rs compares these with the committed ones, and can update those.
     fs::create_dir_all(out.join("include")).expect("OUT_DIR is writable");
     write("include/clblast_c.h", codegen::c_headers::clblast_c(&exports, &enums, &out));
-    write("include/oxblast.h", codegen::c_headers::oxblast());
-    write("include/clblast.h", codegen::cpp_source::header(&routines, &enums));
+    write("include/oxblast.h", codegen::c_headers::oxblast(&further_exports, &out));
+    write("include/clblast.h", codegen::cpp_source::header(routines, &enums));
 
-    write("routines.inc", codegen::cpp_source::definitions(&routines));
+    write("routines.inc", codegen::cpp_source::definitions(routines));
     #[cfg(feature = "cpp")]
     write(
         "cpp_exports.rs",

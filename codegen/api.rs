@@ -14,14 +14,22 @@ fn function(routine: &Routine) -> String {
         each(&routine.parameters, |p| format!("{}: {}, ", p.name, parameter_type(p.kind)));
     let arguments = construct(routine, unpack);
     let bound = element_bound(routine);
+    let (wait_docs, wait_parameter, waits) = match routine.is_extension {
+        true => (
+            "The work starts when all of `wait_for` are complete.\n/// ",
+            "wait_for: &[&Event]",
+            "wait_for",
+        ),
+        false => ("", "", "&[]"),
+    };
     format!(
         "{docs}///
-/// The event completes when all of the work has.
+/// {wait_docs}The event completes when all of the work has.
 ///
 /// # Errors
 /// A bad argument, which changes no buffer, or a failure of OpenCL.
-pub fn {name}<T: {bound}>(queue: &CommandQueue, {parameters}) -> Result<Event> {{
-    enqueue({name:?}, T::PRECISION, queue, |queue| Ok({arguments}))
+pub fn {name}<T: {bound}>(queue: &CommandQueue, {parameters}{wait_parameter}) -> Result<Event> {{
+    enqueue({name:?}, T::PRECISION, {waits}, queue, |queue| Ok({arguments}))
 }}
 "
     )
@@ -54,6 +62,9 @@ fn parameter_type(kind: Kind) -> &'static str {
             Shape::Vectors => "Vectors<'_, T>",
             Shape::Matrices => "Matrices<'_, T>",
             Shape::Strided => "StridedMatrices<'_, T>",
+            Shape::Optional => "Option<Array<'_, T>>",
+            Shape::Integers => "Array<'_, i32>",
+            Shape::Pivots => "Pivots<'_>",
         },
     }
 }
@@ -64,14 +75,14 @@ fn unpack(Parameter { name, kind }: &Parameter) -> String {
         Kind::Scalar | Kind::Real => format!("{name}.scalar()"),
         Kind::Scalars => format!("scalars({name:?}, {name}, batch_count)?"),
         Kind::Operand { shape, .. } => {
-            operand(*shape, &format!("describe(queue, {name:?}, {name}.buffer)"), |field| {
-                match field {
-                    "offsets" => {
-                        format!("list(\"{name}.offsets\", {name}.offsets, batch_count)?.into()")
-                    }
-                    _ => format!("{name}.{field}"),
+            let buffer = format!("describe(queue, {name:?}, {name}.buffer)");
+            let given = operand(*shape, &buffer, |field| match field {
+                "offsets" => {
+                    format!("list(\"{name}.offsets\", {name}.offsets, batch_count)?.into()")
                 }
-            })
+                _ => format!("{name}.{field}"),
+            });
+            if *shape == Shape::Optional { format!("{name}.map(|{name}| {given})") } else { given }
         }
     }
 }

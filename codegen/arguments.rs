@@ -57,6 +57,7 @@ fn field_type(kind: Kind) -> &'static str {
         Kind::Scalars => "Scalars<'a>",
         Kind::Operand { shape: Shape::Vectors, .. } => "RawVectors<'a>",
         Kind::Operand { shape: Shape::Matrices, .. } => "RawMatrices<'a>",
+        Kind::Operand { shape: Shape::Optional, .. } => "Option<RawArray>",
         Kind::Operand { shape, .. } => operand_type(shape),
     }
 }
@@ -65,7 +66,8 @@ fn operand_type(shape: Shape) -> &'static str {
     match shape {
         Shape::Vector => "RawVector",
         Shape::Matrix => "RawMatrix",
-        Shape::Array | Shape::Index => "RawArray",
+        Shape::Array | Shape::Index | Shape::Optional | Shape::Integers => "RawArray",
+        Shape::Pivots => "RawPivots",
         Shape::Vectors => "RawVectors",
         Shape::Matrices => "RawMatrices",
         Shape::Strided => "RawStrided",

@@ -22,13 +22,18 @@ pub fn clblast_c(exports: &str, enums: &[Enum], out_dir: &Path) -> String {
     generate(builder.with_src(source), CLBLAST_SOURCES)
 }
 
-pub fn oxblast() -> String {
+pub fn oxblast(exports: &str, out_dir: &Path) -> String {
+    let source = out_dir.join("extensions_for_cbindgen.rs");
+    fs::write(&source, exports).expect("OUT_DIR is writable");
     let subject = "What oxblast adds to the interface of CLBlast.";
     let builder =
         builder(subject, "OXBLAST_H_", "#include \"clblast_c.h\"\n").with_style(Style::Both);
     // No declaration names these enums, since Rust takes their values as integers.
     let enums = ["OxBlastInputs", "OxBlastType", "OxBlastActivation", "OxBlastSgemm"];
-    generate(enums.into_iter().fold(builder, Builder::include_item), OXBLAST_SOURCES)
+    generate(
+        enums.into_iter().fold(builder, Builder::include_item).with_src(source),
+        OXBLAST_SOURCES,
+    )
 }
 
 /// Rust takes the enums as integers, since C may pass any value. The header declares them as

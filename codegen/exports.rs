@@ -1,15 +1,18 @@
 //! The C functions. Each only packs its arguments and calls `ffi::boundary`.
 
 use super::arguments::{construct, operand};
-use super::table::{CType, Enum, Function, Kind, Parameter, Routine};
+use super::table::{CType, Enum, Function, Kind, Parameter, Routine, Shape};
 use super::text::{doc_comment, each};
 
 const QUEUE_AND_EVENT: &str = "queue: *mut cl_command_queue, event: *mut cl_event";
 
-pub fn generate(routines: &[Routine], enums: &[Enum]) -> String {
-    // C may pass any number for an enum, so they cross as integers.
-    let mut text =
-        each(enums, |e| format!("{}pub type CLBlast{} = c_int;\n", doc_comment(&e.docs), e.name));
+/// C may pass any number for an enum, so they cross as integers.
+pub fn aliases(enums: &[Enum]) -> String {
+    each(enums, |e| format!("{}pub type CLBlast{} = c_int;\n", doc_comment(&e.docs), e.name))
+}
+
+pub fn functions(routines: &[Routine]) -> String {
+    let mut text = String::new();
     for routine in routines {
         for function in &routine.functions {
             text += &export(routine, function);
@@ -23,10 +26,15 @@ pub fn generate(routines: &[Routine], enums: &[Enum]) -> String {
 }
 
 fn export(routine: &Routine, Function { name, precision }: &Function) -> String {
-    let parameters = declare(&routine.c_arguments(), precision) + QUEUE_AND_EVENT;
+    let (wait_parameters, waits) = match routine.is_extension {
+        true => ("wait_count: usize, wait_list: *const cl_event, ", "wait_count, wait_list"),
+        false => ("", "0, null()"),
+    };
+    let parameters = declare(&routine.c_arguments(), precision) + wait_parameters + QUEUE_AND_EVENT;
     let arguments = construct(routine, unpack);
-    let body =
-        format!("enqueue({name:?}, Precision::{precision}, queue, event, |queue| Ok({arguments}))");
+    let body = format!(
+        "enqueue({name:?}, Precision::{precision}, ({waits}), queue, event, |queue| Ok({arguments}))"
+    );
     c_function(&routine.docs, name, &parameters, &body)
 }
 
@@ -92,16 +100,19 @@ fn unpack(Parameter { name, kind }: &Parameter) -> String {
         Kind::Size => name.to_string(),
         Kind::Scalar | Kind::Real => format!("{name}.scalar()"),
         Kind::Scalars => format!("scalars({name:?}, {name}, batch_count)?"),
-        Kind::Operand { shape, .. } => operand(
-            *shape,
-            &format!("queue.describe({name:?}, {name}_buffer)"),
-            |field| match field {
+        Kind::Operand { shape, .. } => {
+            let buffer = format!("queue.describe({name:?}, {name}_buffer)");
+            let given = operand(*shape, &buffer, |field| match field {
                 "offsets" => {
                     format!("list(\"{name}_offsets\", {name}_offsets, batch_count)?.into()")
                 }
                 "inc" => format!("{name}_inc.cast_signed()"),
                 _ => format!("{name}_{field}"),
-            },
-        ),
+            });
+            match shape {
+                Shape::Optional => format!("(!{name}_buffer.is_null()).then(|| {given})"),
+                _ => given,
+            }
+        }
     }
 }

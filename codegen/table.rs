@@ -1,10 +1,12 @@
-//! Reads `routines.txt` and `enums.txt`. A malformed entry stops the build.
+//! Reads `routines.txt`, `extensions.txt` and `enums.txt`. A malformed entry stops the build.
 
-/// One entry of `routines.txt`.
+/// One entry of `routines.txt` or `extensions.txt`.
 pub struct Routine {
     pub docs: Vec<&'static str>,
     /// The name in C++, such as `GemmBatched`.
     pub name: &'static str,
+    /// Whether it is one that CLBlast lacks. Those are in `oxblast.h`, and take a wait list.
+    pub is_extension: bool,
     pub functions: Vec<Function>,
     pub parameters: Vec<Parameter>,
 }
@@ -41,6 +43,9 @@ pub enum Shape {
     Vectors,
     Matrices,
     Strided,
+    Optional,
+    Integers,
+    Pivots,
 }
 
 /// The type of one argument of a C function.
@@ -115,7 +120,8 @@ impl Shape {
         match self {
             Self::Vector => &["offset", "inc"],
             Self::Matrix => &["offset", "ld"],
-            Self::Array | Self::Index => &["offset"],
+            Self::Array | Self::Index | Self::Optional | Self::Integers => &["offset"],
+            Self::Pivots => &["offset", "stride"],
             Self::Vectors => &["offsets", "inc"],
             Self::Matrices => &["offsets", "ld"],
             Self::Strided => &["offset", "ld", "stride"],
@@ -124,13 +130,14 @@ impl Shape {
 }
 
 pub fn routines() -> Vec<Routine> {
-    let routine = |entry: Entry| Routine {
+    let routine = |entry: Entry, is_extension| Routine {
         docs: entry.docs,
         name: entry.name,
+        is_extension,
         functions: entry
             .heading
             .split_whitespace()
-            .map(|name| function(name, entry.name))
+            .map(|name| function(name, entry.name, is_extension))
             .collect(),
         parameters: entry
             .body
@@ -139,7 +146,11 @@ pub fn routines() -> Vec<Routine> {
             .flat_map(parameters)
             .collect(),
     };
-    entries(include_str!("routines.txt")).into_iter().map(routine).collect()
+    let tables = [(include_str!("routines.txt"), false), (include_str!("extensions.txt"), true)];
+    let all = tables.map(|(text, is_extension)| {
+        entries(text).into_iter().map(move |x| routine(x, is_extension))
+    });
+    all.into_iter().flatten().collect()
 }
 
 pub fn enums() -> Vec<Enum> {
@@ -181,7 +192,7 @@ fn entries(table: &'static str) -> Vec<Entry> {
     entries
 }
 
-fn function(name: &str, routine: &str) -> Function {
+fn function(name: &str, routine: &str, is_extension: bool) -> Function {
     let precision = match name[..name.len() - routine.len()].trim_start_matches('i') {
         "H" => "Half",
         "S" => "Single",
@@ -190,7 +201,8 @@ fn function(name: &str, routine: &str) -> Function {
         "Z" | "Dz" => "ComplexDouble",
         _ => panic!("`{name}` is not `{routine}` behind a precision"),
     };
-    Function { name: format!("CLBlast{name}"), precision }
+    let prefix = if is_extension { "OxBlast" } else { "CLBlast" };
+    Function { name: format!("{prefix}{name}"), precision }
 }
 
 /// Reads one group such as `mut vector x y`.
@@ -210,6 +222,9 @@ fn parameters(group: &'static str) -> Vec<Parameter> {
         "vectors" => operand(Shape::Vectors),
         "matrices" => operand(Shape::Matrices),
         "strided" => operand(Shape::Strided),
+        "optional" => operand(Shape::Optional),
+        "integers" => operand(Shape::Integers),
+        "pivots" => operand(Shape::Pivots),
         name => Kind::Enum(name),
     };
     words.map(|name| Parameter { name, kind }).collect()

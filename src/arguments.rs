@@ -1,5 +1,5 @@
 //! A call's arguments as the caller gave them, not yet checked: one struct for each routine in
-//! `codegen/routines.txt`, and the operands that those are made of.
+//! the routine table, and the operands that those are made of.
 
 use std::borrow::Cow;
 
@@ -85,5 +85,12 @@ pub struct RawStrided {
     pub buffer: RawBuffer,
     pub offset: usize,
     pub ld: usize,
+    pub stride: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct RawPivots {
+    pub buffer: RawBuffer,
+    pub offset: usize,
     pub stride: usize,
 }

@@ -151,7 +151,7 @@ fn scatter(
 ) -> Scatter {
     let buffer = case.arguments.buffer(operand);
     let host = &case.buffers[buffer];
-    // Indices have a width of their own, and are counted in it.
+    // Integers have a width of their own, and are counted in it.
     let slot =
         |from| (from + buffer * SLOT) * case.function.precision.bytes() / host.precision().bytes();
     let mut scatter =
@@ -184,7 +184,13 @@ fn call(
     buffers: &[cl_mem],
     queue: &CommandQueue,
 ) -> Result<(), Failure> {
-    let call = Call { arguments, buffers, queue: &mut queue.get(), event: ptr::null_mut() };
+    let call = Call {
+        arguments,
+        buffers,
+        wait_list: &[],
+        queue: &mut queue.get(),
+        event: ptr::null_mut(),
+    };
     // SAFETY: the handles are alive, and the arrays are those of a generated case.
     Library::Linked.outcome(unsafe { Library::Linked.entry(function)?.call(&call) })
 }

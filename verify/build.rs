@@ -45,6 +45,10 @@ fn clblast_entry(routine: &Routine, function: &Function) -> Option<String> {
         }
     };
     let mut arguments: Vec<Argument> = routine.c_arguments().into_iter().map(argument).collect();
+    if routine.is_extension {
+        arguments.push(("usize", "call.wait_list.len()".into()));
+        arguments.push(("*const cl_event", "call.wait_list.as_ptr()".into()));
+    }
     arguments.push(("*mut cl_command_queue", "call.queue".into()));
     arguments.push(("*mut cl_event", "call.event".into()));
     Some(format!(
@@ -56,7 +60,10 @@ fn clblast_entry(routine: &Routine, function: &Function) -> Option<String> {
 
 /// CBLAS takes the same parameters in the same order, but for its results and complex scalars.
 fn cblas_entry(routine: &Routine, function: &Function) -> Option<String> {
-    if function.precision == "Half" || BEYOND_CBLAS.split(' ').any(|name| name == routine.name) {
+    if routine.is_extension
+        || function.precision == "Half"
+        || BEYOND_CBLAS.split(' ').any(|name| name == routine.name)
+    {
         return None;
     }
     let (element, real) = scalar_types(function);

@@ -2,7 +2,7 @@
 
 use std::env;
 
-use super::functions::{Element, Entry, GEOMETRY, Parameter};
+use super::functions::{Element, Entry, GEOMETRY, Origin, Parameter};
 use oxblast_codegen::text::each;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,8 +43,12 @@ struct Function<'a> {
 pub fn generate(entries: &[Entry]) -> String {
     let routines = entries.iter().flat_map(|entry| entry.functions.iter().map(move |f| (entry, f)));
     each(routines.enumerate(), |(number, (entry, &(name, element)))| {
-        let fortran = entry.is_standard.then_some(Language::Fortran);
-        each([Language::C].into_iter().chain(fortran), |language| {
+        let languages: &[_] = match entry.origin {
+            Origin::Blas => &[Language::C, Language::Fortran],
+            Origin::Lapack => &[Language::Fortran],
+            Origin::Clblast => &[Language::C],
+        };
+        each(languages, |&language| {
             Function { entry, name, number, element, language, parameters: Vec::new() }.generate()
         })
     })
@@ -62,6 +66,10 @@ impl Function<'_> {
              ({arguments})"
         );
         let (guard, body) = match self.is_small() {
+            Some(is_small) if self.entry.origin == Origin::Lapack => (
+                format!("if {is_small}"),
+                format!("boundary::lapack(call, {is_small}, info, || {work}, |next| {forward})"),
+            ),
             Some(is_small) => (
                 format!("if {is_small}"),
                 format!("boundary::level3(call, {is_small}, || {work}, |next| {forward})"),
@@ -100,7 +108,9 @@ unsafe extern \"C-unwind\" fn {function}_in_full{signature} {{
     fn exports(&self, signature: &str) -> String {
         let Self { entry, name, number, element, .. } = *self;
         let (language, stem, decorations) = match self.language {
-            Language::C if entry.is_standard => ("C", entry.c_stem(name, element), C_NAMES),
+            Language::C if entry.origin == Origin::Blas => {
+                ("C", entry.c_stem(name, element), C_NAMES)
+            }
             Language::C => ("C", entry.c_stem(name, element), &C_NAMES[..1]),
             Language::Fortran => ("Fortran", name.to_owned(), FORTRAN_NAMES),
         };
@@ -150,7 +160,7 @@ unsafe extern \"C-unwind\" fn {function}_in_full{signature} {{
         (format!(" -> {result}"), work + conversion)
     }
 
-    /// For level 3: whether the call is surely too small for a device, without decoding it.
+    /// For level 3 and LAPACK: whether the call is surely too small for a device, without decoding it.
     fn is_small(&self) -> Option<String> {
         let size = |name: &str| {
             self.place_of_size(name)?;
@@ -177,10 +187,11 @@ unsafe extern \"C-unwind\" fn {function}_in_full{signature} {{
         places.map(operand).collect()
     }
 
-    /// Only level 3 has sizes that count. No floating-point parameter comes before them.
+    /// Only level 3 and LAPACK have sizes that count. No floating-point parameter comes before them.
     fn place_of_size(&self, name: &str) -> Option<usize> {
         let place = self.parameters.iter().position(|(parameter, _)| parameter == name);
-        place.filter(|_| self.entry.implementation.starts_with("level3::"))
+        let Entry { implementation, origin, .. } = self.entry;
+        place.filter(|_| implementation.starts_with("level3::") || *origin == Origin::Lapack)
     }
 
     /// Declares a parameter, and returns the expression that decodes it.
@@ -198,6 +209,10 @@ unsafe extern \"C-unwind\" fn {function}_in_full{signature} {{
             "real" => self.add_value(name, self.element.rust_real),
             "array" => self.add_pointer(name, self.element.rust),
             "reals" => self.add_pointer(name, self.element.rust_real),
+            "integers" => {
+                self.declare(name, "*mut c_void");
+                format!("Integers::new({name})")
+            }
             "packed" => format!("Matrix::packed({})", self.add_pointer(name, self.element.rust)),
             "vector" | "matrix" => {
                 let start = self.add_pointer(name, self.element.rust);

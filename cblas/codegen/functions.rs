@@ -12,8 +12,16 @@ pub struct Entry {
     pub parameters: Vec<Parameter>,
     /// `element`, `real`, `double` or `index`.
     pub result: Option<&'static str>,
-    /// Whether other BLAS libraries have it. If not, it has one name, in C.
-    pub is_standard: bool,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    Blas,
+    /// It has only Fortran's names.
+    Lapack,
+    /// It has one name, in C.
+    Clblast,
 }
 
 pub struct Parameter {
@@ -88,20 +96,21 @@ impl Parameter {
 }
 
 pub fn entries() -> Vec<Entry> {
-    let (mut entries, mut is_standard) = (Vec::new(), true);
+    let (mut entries, mut origin) = (Vec::new(), Origin::Blas);
     for paragraph in include_str!("functions.txt").split("\n\n") {
         let lines: Vec<_> = paragraph.lines().filter(|line| !line.starts_with("//")).collect();
         match lines[..] {
             [] => {}
-            ["[C and Fortran]"] => is_standard = true,
-            ["[C only]"] => is_standard = false,
-            _ => entries.push(entry(&lines, is_standard)),
+            ["[C and Fortran]"] => origin = Origin::Blas,
+            ["[Fortran only]"] => origin = Origin::Lapack,
+            ["[C only]"] => origin = Origin::Clblast,
+            _ => entries.push(entry(&lines, origin)),
         }
     }
     entries
 }
 
-fn entry(lines: &[&'static str], is_standard: bool) -> Entry {
+fn entry(lines: &[&'static str], origin: Origin) -> Entry {
     let docs: Vec<_> = lines.iter().map_while(|line| line.strip_prefix("# ")).collect();
     let (heading, body) = (lines[docs.len()], &lines[docs.len() + 1..]);
     let (work, names) = heading.split_once(": ").unwrap_or_else(|| panic!("no names: {heading}"));
@@ -115,7 +124,7 @@ fn entry(lines: &[&'static str], is_standard: bool) -> Entry {
         functions: names.into_iter().zip(ELEMENTS).filter(|(name, _)| *name != "-").collect(),
         parameters: Vec::new(),
         result: None,
-        is_standard,
+        origin,
     };
     for group in body.iter().flat_map(|line| line.split_terminator(',')) {
         match group.split_whitespace().collect::<Vec<_>>()[..] {

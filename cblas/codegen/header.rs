@@ -1,6 +1,6 @@
 //! `clblast_netlib_c.h`.
 
-use super::functions::{Element, Entry, GEOMETRY, Parameter};
+use super::functions::{Element, Entry, GEOMETRY, Origin, Parameter};
 use oxblast_codegen::c_text::{banner, doc_comment, wrap_declarations};
 use oxblast_codegen::enums::c_prefix;
 use oxblast_codegen::table::{self, Enum};
@@ -13,7 +13,10 @@ pub fn generate(entries: &[Entry]) -> String {
     let header = include_str!("header_template.h")
         .replace("@BANNER@", &banner("CBLAS on an OpenCL device, with CLBlast's additions."))
         .replace("@ENUMS@\n", &each(&enums, enumeration))
-        .replace("@FUNCTIONS@\n", &each(entries, declarations));
+        .replace(
+            "@FUNCTIONS@\n",
+            &each(entries.iter().filter(|x| x.origin != Origin::Lapack), declarations),
+        );
     wrap_declarations(&header)
 }
 

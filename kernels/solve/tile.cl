@@ -70,18 +70,24 @@ INLINE void solve_panel(local TileRow *tile, local BlockRow *block, int top, int
   }
 }
 
-KERNEL solve_tile(const index tasks, const value alpha, MATRIX(a), MATRIX(b)) {
+// `batch` holds the strides of A and B, and the tasks of each member.
+KERNEL solve_tile(const index tasks, const value alpha, MATRIX(a), MATRIX(b), const long4 batch) {
   local BlockRow block[ROWS];
   local TileRow tile[ROWS];
   const bool is_upper = MATRIX_OF(a).ku != 0;
-  const Matrix b = is_upper ? reverse_rows(MATRIX_OF(b)) : MATRIX_OF(b);
-
-  load_block(block, as_lower(MATRIX_OF(a), is_upper));
+  global const element *staged = 0;
   FOR_EACH_TASK(task) {
-    load_tile(tile, alpha, b, task * COLS);
+    const index member = task / batch.s2, col = (task - member * batch.s2) * COLS;
+    Matrix a = as_lower(MATRIX_OF(a), is_upper);
+    Matrix b = is_upper ? reverse_rows(MATRIX_OF(b)) : MATRIX_OF(b);
+    a.data += member * batch.s0, b.data += member * batch.s1;
+    if (a.data != staged) load_block(block, a);
+    staged = a.data;
+
+    load_tile(tile, alpha, b, col);
     DO_NOT_UNROLL for (int top = 0; top < b.rows; top += PANEL_ROWS) {
       solve_panel(tile, block, top, b.rows);
     }
-    store_tile(tile, b, task * COLS);
+    store_tile(tile, b, col);
   }
 }

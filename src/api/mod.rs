@@ -1,4 +1,4 @@
-//! The safe Rust API. Its routines are generated from `codegen/routines.txt`.
+//! The safe Rust API. Its routines are generated from the routine table in `codegen/`.
 #![allow(clippy::too_many_arguments, reason = "the signatures are those of BLAS")]
 
 mod element;
@@ -13,11 +13,11 @@ use element::sealed::Sealed;
 pub use element::{ComplexElement, Element, RealElement, WideElement};
 pub use gemm_ex::{GemmOptions, Term, gemm_ex};
 pub(crate) use handles::retain_device;
-use handles::{borrow_queue, describe};
+use handles::{borrow_queue, describe, retain_event};
 use opencl3::command_queue::CommandQueue;
 use opencl3::device::Device;
 use opencl3::event::Event;
-pub use operands::{Array, Matrices, Matrix, StridedMatrices, Vector, Vectors};
+pub use operands::{Array, Matrices, Matrix, Pivots, StridedMatrices, Vector, Vectors};
 pub use storage::{Q4_0, Q8_0, Storage};
 
 use crate::cl::Queue;
@@ -72,11 +72,14 @@ pub fn retrieve_parameters(
 fn enqueue<R: Routine>(
     name: &str,
     precision: Precision,
+    wait_for: &[&Event],
     queue: &CommandQueue,
     pack: impl FnOnce(&Queue) -> Result<R>,
 ) -> Result<Event> {
     let queue = borrow_queue(queue)?;
-    let options = call::Options { wants_event: true, ..Default::default() };
+    let events: Vec<_> = wait_for.iter().copied().map(retain_event).collect::<Result<_>>()?;
+    let wait_list = &events.iter().collect::<Vec<_>>();
+    let options = call::Options { wait_list, sgemm: None, wants_event: true };
     let done = call::run(name, &pack(&queue)?, precision, &queue, options)?;
     Ok(Event::new(done.expect("an event was asked for").into_raw()))
 }

@@ -56,6 +56,28 @@ pub struct StridedMatrices<'a, T> {
     pub stride: usize,
 }
 
+/// The pivots of each member of a batch, each `stride` elements after the one before.
+#[derive(Clone, Copy, Debug)]
+pub struct Pivots<'a> {
+    pub buffer: &'a Buffer<i32>,
+    pub offset: usize,
+    pub stride: usize,
+}
+
+impl<'a> Pivots<'a> {
+    /// Those of one matrix, at the start of `buffer`.
+    pub fn new(buffer: &'a Buffer<i32>) -> Self {
+        Self { buffer, offset: 0, stride: 0 }
+    }
+}
+
+/// A batch of one.
+impl<'a, T> From<Matrix<'a, T>> for StridedMatrices<'a, T> {
+    fn from(Matrix { buffer, offset, ld }: Matrix<'a, T>) -> Self {
+        Self { buffer, offset, ld, stride: 0 }
+    }
+}
+
 impl<'a, T> Array<'a, T> {
     /// The elements at the start of `buffer`.
     pub fn new(buffer: &'a Buffer<T>) -> Self {

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use opencl3::types::{cl_command_queue, cl_event};
 
-use super::decode::{enumeration, null_pointer};
+use super::decode::{enumeration, events, null_pointer};
 use super::diagnosis::remember_failure;
 use crate::cl::Queue;
 use crate::error::{Error, Result};
@@ -34,14 +34,16 @@ pub fn guard(function: &str, body: impl FnOnce() -> Result<()>) -> c_int {
 pub unsafe fn enqueue<R: Routine>(
     function: &str,
     precision: Precision,
+    (wait_count, wait_list): (usize, *const cl_event),
     queue: *mut cl_command_queue,
     event: *mut cl_event,
     pack: impl FnOnce(&Queue) -> Result<R>,
 ) -> c_int {
     guard(function, || {
         // SAFETY: the caller's contract.
-        let queue = unsafe { borrow(queue)? };
-        let options = call::Options { wants_event: !event.is_null(), ..Default::default() };
+        let (queue, events) = unsafe { (borrow(queue)?, events(wait_list, wait_count)?) };
+        let wait_list = &events.iter().collect::<Vec<_>>();
+        let options = call::Options { wait_list, sgemm: None, wants_event: !event.is_null() };
         if let Some(done) = call::run(function, &pack(&queue)?, precision, &queue, options)? {
             // SAFETY: there is an event only if the caller gave a place for it.
             unsafe { event.write(done.into_raw()) };

@@ -4,8 +4,9 @@ use std::ffi::{CStr, c_char, c_int};
 
 use half::f16;
 use num_complex::{Complex32, Complex64};
-use opencl3::types::cl_half;
+use opencl3::types::{cl_event, cl_half};
 
+use crate::cl::Event;
 use crate::error::{Error, Result};
 use crate::types::{Enumeration, Scalar, Scalars};
 use crate::validate;
@@ -76,6 +77,24 @@ pub unsafe fn scalars<'a, T: CScalar<Element: 'a>>(
 ) -> Result<Scalars<'a>> {
     // SAFETY: the caller's contract, and the element has the same layout.
     unsafe { list(name, values.cast(), batch_count) }.map(T::scalars)
+}
+
+/// `None` if there cannot be such an array. OpenCL counts its lists in 32 bits.
+pub unsafe fn array<'a, T>(values: *const T, count: usize) -> Option<&'a [T]> {
+    let exists = !values.is_null() && i32::try_from(count).is_ok();
+    match count {
+        0 => Some(&[]),
+        // SAFETY: the caller's contract.
+        _ => exists.then(|| unsafe { std::slice::from_raw_parts(values, count) }),
+    }
+}
+
+pub unsafe fn events(wait_list: *const cl_event, count: usize) -> Result<Vec<Event>> {
+    // SAFETY: the caller's contract.
+    unsafe {
+        let handles = array(wait_list, count).ok_or(Error::InvalidWaitList)?;
+        handles.iter().map(|&event| Event::retain(event)).collect()
+    }
 }
 
 pub unsafe fn text(name: &str, text: *const c_char) -> Result<String> {

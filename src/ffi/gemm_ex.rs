@@ -7,10 +7,10 @@ use std::slice;
 use opencl3::types::{cl_command_queue, cl_event, cl_mem};
 
 use super::boundary::guard;
-use super::decode::{enumeration, null_pointer};
+use super::decode::{array, enumeration, events, null_pointer};
 use super::{CLBlastLayout, CLBlastPrecision, CLBlastStatusCode, CLBlastTranspose};
 use crate::arguments::{GemmStridedBatched, RawStrided};
-use crate::cl::{Event, Queue};
+use crate::cl::Queue;
 use crate::error::{Error, Result};
 use crate::gemm_ex::{GemmEx, Layer, RawTerm};
 use crate::plan::fusion::Activation::*;
@@ -210,10 +210,8 @@ unsafe fn decode<'a>(given: OxBlastGemmArguments, queues: &[Queue]) -> Result<Ge
         RawStrided { buffer: unsafe { queues[0].describe(operand, buffer) }, offset, ld, stride }
     };
     // SAFETY: the caller's contract.
-    let (wait_list, speeds) =
-        unsafe { (array(given.wait_list, given.wait_count), array(given.speeds, queues.len())) };
-    // SAFETY: the caller's contract.
-    let retain = |&event: &cl_event| unsafe { Event::retain(event) };
+    let (wait_for, speeds) =
+        unsafe { (events(given.wait_list, given.wait_count)?, array(given.speeds, queues.len())) };
     let types @ [.., output] = types_of(&given)?;
     let scales = element_type("scales_type", given.scales_type)?.unwrap_or(F32);
     let bias = element_type("bias_type", given.bias_type)?.unwrap_or(output);
@@ -246,23 +244,9 @@ unsafe fn decode<'a>(given: OxBlastGemmArguments, queues: &[Queue]) -> Result<Ge
     Ok(GemmEx {
         layer: Layer { arguments, types, terms, activation },
         sgemm: option("sgemm", given.sgemm, &[Sgemm::Fp32, Sgemm::Split])?,
-        wait_for: wait_list
-            .ok_or(Error::InvalidWaitList)?
-            .iter()
-            .map(retain)
-            .collect::<Result<_>>()?,
+        wait_for,
         speeds,
     })
-}
-
-/// `None` if there cannot be such an array. OpenCL counts its lists in 32 bits.
-unsafe fn array<'a, T>(values: *const T, count: usize) -> Option<&'a [T]> {
-    let exists = !values.is_null() && i32::try_from(count).is_ok();
-    match count {
-        0 => Some(&[]),
-        // SAFETY: the caller's contract.
-        _ => exists.then(|| unsafe { slice::from_raw_parts(values, count) }),
-    }
 }
 
 /// Those of A, B and C.

@@ -15,6 +15,7 @@ mod management;
 mod parameters;
 
 use std::ffi::c_int;
+use std::ptr::null;
 
 use boundary::{enqueue, gemm_temp_buffer_size};
 use decode::{CScalar, enumeration, list, scalars};

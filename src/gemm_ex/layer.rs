@@ -8,7 +8,7 @@ use crate::plan::fusion::{Activation, Fusion, Term};
 use crate::plan::gemm::mixed::{self, Products};
 use crate::routines::Routine;
 use crate::types::Scalar;
-use crate::validate::{self, Check, Footprint};
+use crate::validate::{Check, Footprint};
 use crate::view::{ElementType, Vector};
 
 #[derive(Debug)]
@@ -50,7 +50,10 @@ impl Layer {
         let mut terms = [None; 4];
         for (position, raw) in self.terms.iter().enumerate() {
             let length = [first.c.rows, first.c.cols][position % 2];
-            terms[position] = raw.map(|raw| raw.checked(length, *count)).transpose()?;
+            let checked = |RawTerm { buffer, element, offset, stride }| {
+                Check::new(element).arrays(RawArray { buffer, offset }, stride, *count, length)
+            };
+            terms[position] = raw.map(checked).transpose()?;
         }
         if first.alpha == Scalar::ZERO {
             // Like A and B, the scales are not read.
@@ -75,16 +78,5 @@ impl Layer {
             }
         }
         Ok(products)
-    }
-}
-
-impl RawTerm {
-    /// The first member's vector, and the stride.
-    fn checked(self, length: usize, count: usize) -> Result<(Vector, isize)> {
-        let Self { buffer, element, offset, .. } = self;
-        let stride = if count == 1 { 0 } else { self.stride.cast_signed() };
-        let last = validate::furthest(offset, count, stride).unwrap_or(usize::MAX);
-        let furthest = Check::new(element).array(RawArray { buffer, offset: last }, length)?;
-        Ok((Vector { offset, ..furthest }, stride))
     }
 }

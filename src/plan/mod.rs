@@ -4,6 +4,7 @@
 mod argument;
 pub mod cost;
 pub mod extra;
+pub mod factor;
 pub mod fusion;
 pub mod gemm;
 pub mod handover;

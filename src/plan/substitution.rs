@@ -1,6 +1,7 @@
 //! The GPU family's kernel for a block on the diagonal of a triangular system, which TRSM and TRSV
 //! share. A work-group solves as many rows as it has work-items, for a few right-hand sides.
 
+use super::factor::Stack;
 use super::handover::Counters;
 use super::{Files, Kernel, Plan, Source, files, source};
 use crate::types::Scalar;
@@ -42,17 +43,21 @@ struct Shape {
 }
 
 impl Shape {
-    /// The best for `right_hand_sides`, as far as the registers go.
-    fn best(plan: &Plan, right_hand_sides: usize) -> Self {
+    /// The best for so many systems with `right_hand_sides`, as far as the registers go.
+    fn best(plan: &Plan, order: usize, right_hand_sides: usize, systems: usize) -> Self {
         let device = &plan.profile.device;
         let register_bytes = if device.features.has_few_registers { 64 } else { 128 };
         let widest = register_bytes / plan.accumulator.bytes();
         let panel = (widest / plan.accumulator.parts()).clamp(4, 16);
         // Narrow tasks end sooner, as long as the device runs them all at once.
-        let is_one_wave =
-            |cols: &usize| right_hand_sides <= cols * GROUPS_PER_UNIT * device.compute_units;
+        let is_one_wave = |cols: &usize| {
+            let tasks = right_hand_sides.div_ceil(*cols);
+            tasks == 1 || tasks * systems <= GROUPS_PER_UNIT * device.compute_units
+        };
         let cols = [1, 4].into_iter().find(is_one_wave).unwrap_or(widest);
-        Self { rows: plan.profile.group_size, panel, cols }
+        // A batch would pay for idle work-items with each member.
+        let rows = if systems == 1 { usize::MAX } else { order.next_power_of_two() };
+        Self { rows: rows.min(plan.profile.group_size), panel, cols }
     }
 
     /// This and ever smaller ones, down to a single element.
@@ -79,7 +84,7 @@ pub struct Substitution {
 
 impl Substitution {
     /// The best for the next launch that fits the device and that the driver has not refused.
-    pub fn choose(plan: &Plan, a: &Matrix, right_hand_sides: usize) -> Self {
+    pub fn choose(plan: &Plan, a: &Matrix, right_hand_sides: usize, systems: usize) -> Self {
         let with_kernel = |shape: Shape| {
             let kernel = plan.kernel(&DIAGONAL, a.element).with_group_size(shape.rows);
             let kernel = kernel.define("PANEL", shape.panel).define("COLS", shape.cols);
@@ -88,8 +93,10 @@ impl Substitution {
         let fits = |shape: &Shape| {
             shape.local_bytes(plan.accumulator) <= plan.profile.device.local_memory_bytes
         };
-        let mut choices =
-            Shape::best(plan, right_hand_sides).steps_down().filter(fits).map(with_kernel);
+        let mut choices = Shape::best(plan, a.rows, right_hand_sides, systems)
+            .steps_down()
+            .filter(fits)
+            .map(with_kernel);
         let accepted = choices.find(|choice| !plan.is_refused(&choice.kernel));
         accepted.unwrap_or_else(|| with_kernel(Shape { rows: 1, panel: 1, cols: 1 }))
     }
@@ -100,8 +107,10 @@ impl Substitution {
     }
 
     /// Solves for the unknowns from row `first` of A on. `b` has their rows, which alpha scales.
-    pub fn launch(self, plan: &mut Plan, alpha: Scalar, a: Matrix, b: Matrix, first: usize) {
-        plan.launch(self.kernel, b.cols.div_ceil(self.shape.cols), &[&alpha, &a, &b, &first]);
+    pub fn launch(self, plan: &mut Plan, alpha: Scalar, a: Stack, b: Stack, first: usize) {
+        let tasks = b.first.cols.div_ceil(self.shape.cols);
+        let batch = [a.stride, b.stride, tasks.cast_signed(), 0];
+        plan.launch(self.kernel, tasks * b.count, &[&alpha, &a.first, &b.first, &first, &batch]);
     }
 
     /// Its form for the steps of TRSV, if the next launch may be one.

@@ -93,7 +93,7 @@ triangular!(Trmm, level3::multiply);
 triangular!(Trsm, level3::solve);
 
 /// The size of a square A that stands on `side` of an `m` by `n` matrix.
-fn order_of_a(side: Side, m: usize, n: usize) -> Result<usize> {
+pub(super) fn order_of_a(side: Side, m: usize, n: usize) -> Result<usize> {
     validate::sizes(&[("m", m), ("n", n)])?;
     Ok(if side == Side::Left { m } else { n })
 }

@@ -6,6 +6,7 @@ mod level1;
 mod level2;
 mod level3;
 pub mod samples;
+mod solvers;
 
 use std::fmt::Debug;
 

@@ -106,7 +106,29 @@ impl<'a> Call<'a> {
         let (square, [p, q]) = (matrix(1, m, m), [1, 2].map(|handle| matrix(handle, n, k)));
         let array = |handle| RawArray { buffer: RawBuffer::made_up("x", handle), offset: 0 };
         let [x, y] = [4, 5].map(|x| RawVector { buffer: array(x).buffer, offset: 0, inc: 1 });
+        let (batch_count, nrhs) = (self.number("batch=").unwrap_or(1), n);
+        let stack =
+            |RawMatrix { buffer, offset, ld }, stride| RawStrided { buffer, offset, ld, stride };
+        let (squares, sides) = (stack(square, m * m), stack(b, m * n));
+        let pivots = RawPivots { buffer: array(7).buffer, offset: 0, stride: m };
+        let info = array(8);
         match self.routine {
+            "axpby" => Box::new(Axpby {
+                n, alpha, alpha_numerator: Some(array(6)), alpha_denominator: None, x,
+                beta, beta_numerator: None, beta_denominator: None, y,
+            }),
+            "potrf" => Box::new(Potrf { layout, triangle, n: m, a: squares, info, batch_count }),
+            "potrs" => Box::new(Potrs {
+                layout, triangle, n: m, nrhs, a: squares, b: sides, batch_count,
+            }),
+            "getrf" => Box::new(Getrf { layout, m, n, a: sides, pivots, info, batch_count }),
+            "getrs" => Box::new(Getrs {
+                layout, a_transpose, n: m, nrhs, a: squares, pivots, b: sides, batch_count,
+            }),
+            "trsm" if batch_count > 1 => Box::new(TrsmStridedBatched {
+                layout, side, triangle, a_transpose, diagonal, m, n, alpha,
+                a: squares, b: sides, batch_count,
+            }),
             "axpy" => Box::new(Axpy { n, alpha, x, y }),
             "dot" => Box::new(Dot { n, dot: array(6), x, y }),
             "amax" => Box::new(Amax { n, imax: array(6), x }),

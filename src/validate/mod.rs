@@ -139,6 +139,19 @@ impl Check {
         Ok((Matrix { offset, ..view }, stride))
     }
 
+    /// As `strided`, for consecutive elements.
+    pub fn arrays(
+        self,
+        RawArray { buffer, offset }: RawArray,
+        stride: usize,
+        count: usize,
+        len: usize,
+    ) -> Result<(Vector, isize)> {
+        let stride = if count == 1 { 0 } else { stride.cast_signed() };
+        let last = furthest(offset, count, stride).unwrap_or(usize::MAX);
+        Ok((Vector { offset, ..self.array(RawArray { buffer, offset: last }, len)? }, stride))
+    }
+
     /// The buffer, if it holds element `last`. `None` stands for a position that overflowed.
     pub fn reaches(self, buffer: RawBuffer, last: Option<usize>) -> Result<Memory> {
         let operand = buffer.operand;

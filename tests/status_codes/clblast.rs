@@ -52,7 +52,8 @@ fn compare(is_selected: impl Fn(&str) -> bool) {
         Err(failure) => return settings::report_missing(&format!("CLBlast: {failure}")),
     };
     // The checks are the same in every precision, so the first one will do.
-    let mut selected: Vec<Function> = functions().filter(|f| is_selected(f.routine.name)).collect();
+    let mut selected: Vec<Function> =
+        functions().filter(|f| !f.routine.is_extension && is_selected(f.routine.name)).collect();
     selected.dedup_by_key(|function| function.routine.name);
 
     let mut failures = Vec::new();

@@ -116,6 +116,9 @@ fn operand_faults(case: &Case, operand: &str, shape: Shape) -> Vec<Fault> {
         fault(Flaw::NullBuffer, &name, Change::Set(Value::Null), &invalid).ranked(rank, 1),
         fault(Flaw::ForeignBuffer, &name, Change::MoveToOtherContext { buffer }, &invalid),
     ];
+    if shape == Shape::Optional {
+        faults.remove(0);
+    }
     // OpenCL has no empty buffers.
     if case.buffers[buffer].length() > 1 {
         faults.push(fault(Flaw::ShortBuffer, &name, Change::Truncate { buffer }, &too_small));

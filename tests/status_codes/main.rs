@@ -99,6 +99,7 @@ fn attempt(library: &Library, queue: &CommandQueue, valid: &Case, faults: &[&Fau
     let call = Call {
         arguments: &case.arguments,
         buffers: &buffers,
+        wait_list: &[],
         queue: if has(Flaw::NullQueuePointer) { ptr::null_mut() } else { &raw mut queue_handle },
         event: &raw mut event,
     };

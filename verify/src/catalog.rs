@@ -1,6 +1,7 @@
 //! The one list of routines, read from the table that the library's exports come from.
 
-use crate::{Precision, table};
+use crate::Precision;
+use crate::table::{self, Shape};
 use std::{fmt, sync::LazyLock};
 
 static ROUTINES: LazyLock<Vec<table::Routine>> = LazyLock::new(table::routines);
@@ -47,6 +48,17 @@ pub(crate) fn variant_name(enumeration: &str, value: i32) -> Option<&'static str
 }
 
 impl Function {
+    /// Its name in C without the prefix, such as `Sgemm`.
+    pub fn short_name(&self) -> &'static str {
+        self.name.trim_start_matches("CLBlast").trim_start_matches("OxBlast")
+    }
+
+    /// That of an operand's buffer on the host. Integers are as wide as single precision.
+    pub fn precision_of(&self, shape: Shape) -> Precision {
+        let has_integers = matches!(shape, Shape::Index | Shape::Integers | Shape::Pivots);
+        if has_integers { Precision::Single } else { self.precision }
+    }
+
     /// The kind of the parameter of that name in the table, if there is one.
     pub fn parameter(&self, name: &str) -> Option<table::Kind> {
         let mut parameters = self.routine.parameters.iter();

@@ -29,6 +29,11 @@ impl Cblas {
         Ok(CblasEntry { address: address_in(&self.0, symbol)?, caller })
     }
 
+    /// Of a function beyond CBLAS, such as one of LAPACK.
+    pub fn address(&self, symbol: &str) -> Result<*const c_void, Failure> {
+        address_in(&self.0, symbol)
+    }
+
     /// The buffers of a case, as it was generated, after this library has run it.
     pub fn run(&self, case: &Case) -> Result<Vec<HostBuffer>, Failure> {
         let mut buffers = case.buffers.clone();

@@ -1,7 +1,7 @@
 //! What an output must hold after a call.
 
 use crate::storage::{Matrix, Operand, Structure};
-use crate::{HostBuffer, sum::Sum};
+use crate::{HostBuffer, Precision, factors, sum::Sum};
 use ndarray::Array2;
 use num_complex::Complex64;
 
@@ -35,6 +35,20 @@ pub(crate) enum Rule {
         b: Matrix,
         a_is_left: bool,
     },
+    /// The same for the product of several factors, on the left.
+    SolvesInTurn {
+        factors: Vec<Matrix>,
+        b: Matrix,
+    },
+    /// The output holds the Cholesky factor of `a`, which may be only its leading block.
+    Cholesky(Matrix),
+    /// The output holds L and U of `a`, for the pivots in that other output.
+    Lu {
+        a: Matrix,
+        pivots: Operand,
+    },
+    /// Another rule checks it.
+    Any,
 }
 
 impl Expectation {
@@ -68,19 +82,37 @@ impl Expectation {
             Rule::Solves { a, b, a_is_left } => {
                 let x = self.output.load(buffers);
                 let product = if *a_is_left { Sum::product(a, &x) } else { Sum::product(&x, a) };
-                let terms = product.roundings.min(MOST_TERMS_COUNTED);
-                let allowed = (terms + DIVISION_ROUNDINGS) * precision.parts();
-                self.each_element(|at, _| {
-                    let residual = (product.value[at] - b[at]).l1_norm();
-                    let rounding = precision.epsilon() * (product.magnitude[at] + b[at].l1_norm());
-                    let is_small = residual.is_finite() && residual <= allowed as f64 * rounding;
-                    (!is_small).then(|| {
-                        let (got, left) = (show(x[at]), residual / rounding);
-                        format!("is {got}, with a residual of {left:.0} roundings, not {allowed}")
-                    })
-                })
+                self.has_small_residual(&x, &product, b, precision)
             }
+            Rule::SolvesInTurn { factors, b } => {
+                let x = self.output.load(buffers);
+                let product = factors.iter().rev().fold(Sum::of(x.clone()), Sum::multiplied_by);
+                self.has_small_residual(&x, &product, b, precision)
+            }
+            Rule::Cholesky(a) => factors::check_cholesky(a, &self.output, buffers),
+            Rule::Lu { a, pivots } => factors::check_lu(a, &self.output, pivots, buffers),
+            Rule::Any => Ok(()),
         }
+    }
+
+    fn has_small_residual(
+        &self,
+        x: &Matrix,
+        product: &Sum,
+        b: &Matrix,
+        precision: Precision,
+    ) -> Result<(), String> {
+        let terms = product.roundings.min(MOST_TERMS_COUNTED);
+        let allowed = (terms + DIVISION_ROUNDINGS) * precision.parts();
+        self.each_element(|at, _| {
+            let residual = (product.value[at] - b[at]).l1_norm();
+            let rounding = precision.epsilon() * (product.magnitude[at] + b[at].l1_norm());
+            let is_small = residual.is_finite() && residual <= allowed as f64 * rounding;
+            (!is_small).then(|| {
+                let (got, left) = (show(x[at]), residual / rounding);
+                format!("is {got}, with a residual of {left:.0} roundings, not {allowed}")
+            })
+        })
     }
 
     /// Copies the bytes that the call may write, so that all the others can be compared.

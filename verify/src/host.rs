@@ -97,6 +97,10 @@ impl HostBuffer {
         cast_slice(self.bytes())[position]
     }
 
+    pub fn set_index(&mut self, position: usize, index: usize) {
+        self.view_mut()[position] = index as u32;
+    }
+
     fn part(&self, part: usize) -> f64 {
         match self.precision.real() {
             Precision::Half => f16::from_bits(cast_slice(&self.words)[part]).to_f64(),

@@ -27,6 +27,7 @@ mod cblas;
 mod device;
 mod expectation;
 mod extended;
+mod factors;
 mod failure;
 mod generators;
 mod host;

@@ -20,6 +20,8 @@ pub struct Call<'a> {
     pub arguments: &'a Arguments,
     /// What [`Value::Buffer`] refers to.
     pub buffers: &'a [cl_mem],
+    /// Only the routines of `oxblast.h` take one.
+    pub wait_list: &'a [cl_event],
     pub queue: *mut cl_command_queue,
     pub event: *mut cl_event,
 }

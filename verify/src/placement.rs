@@ -2,7 +2,7 @@
 
 use crate::storage::{Addressing, Form, Operand, Storage};
 use crate::table::{Kind, Shape};
-use crate::{HostBuffer, Precision, Value, builder::CaseBuilder, sizes::Proportions};
+use crate::{HostBuffer, Value, builder::CaseBuilder, sizes::Proportions};
 
 /// This many elements are a multiple of 16 bytes in every precision.
 const ALIGNMENT: usize = 8;
@@ -26,6 +26,7 @@ impl CaseBuilder {
         let first = Operand { name, form, buffer, origin: origin_offset, addressing };
 
         let stride = match (written, is_interleaved) {
+            _ if shape == Shape::Integers => 1,
             (false, _) if count > 1 && self.rarely(5) => 0,
             (_, true) => own_ld,
             (_, false) => self.padded(first.end()),
@@ -41,7 +42,7 @@ impl CaseBuilder {
         } else {
             self.set_field(name, "offset", Value::Size(start + to_offset));
         }
-        if shape == Shape::Strided {
+        if shape.fields().contains(&"stride") {
             self.set_field(name, "stride", Value::Size(stride));
         }
         self.set_field(name, "buffer", Value::Buffer(buffer));
@@ -55,8 +56,7 @@ impl CaseBuilder {
     }
 
     fn choose_buffer(&mut self, shape: Shape) -> usize {
-        // Indices are as wide as single precision.
-        let precision = if shape == Shape::Index { Precision::Single } else { self.precision() };
+        let precision = self.function.precision_of(shape);
         let last_fits = self.buffers.last().is_some_and(|last| last.precision() == precision);
         if !(last_fits && self.rarely(8)) {
             self.buffers.push(HostBuffer::zeros(precision, 0));
@@ -92,7 +92,9 @@ impl CaseBuilder {
             Shape::Array if form.storage == Storage::Packed => {
                 (Addressing::Packed { row_major }, 0, 1)
             }
-            Shape::Array | Shape::Index => (strided(form.columns, 1), 0, form.columns),
+            Shape::Array | Shape::Index | Shape::Optional | Shape::Integers | Shape::Pivots => {
+                (strided(form.columns, 1), 0, form.columns)
+            }
             Shape::Matrix | Shape::Matrices | Shape::Strided => {
                 let is_band = form.storage == Storage::Band;
                 let (length, before_diagonal) =

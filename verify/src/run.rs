@@ -73,6 +73,16 @@ impl Uploaded<'_> {
 
     /// Makes the call and no other OpenCL call. A failure must leave the event alone.
     pub fn enqueue(&self, library: &Library, queue: &CommandQueue) -> Result<Event, Failure> {
+        self.enqueue_after(&[], library, queue)
+    }
+
+    /// For a routine of the table that takes a wait list.
+    pub fn enqueue_after(
+        &self,
+        events: &[&Event],
+        library: &Library,
+        queue: &CommandQueue,
+    ) -> Result<Event, Failure> {
         if self.case.extended.is_some() {
             // SAFETY: the arguments point to nothing.
             return unsafe { self.enqueue_extended(&self.gemm_arguments(), &[queue]) };
@@ -81,6 +91,7 @@ impl Uploaded<'_> {
         let call = Call {
             arguments: &self.case.arguments,
             buffers: &self.handles(),
+            wait_list: &events.iter().map(|event| event.get()).collect::<Vec<_>>(),
             queue: &mut queue.get(),
             event: &raw mut event,
         };

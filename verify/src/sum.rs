@@ -8,6 +8,7 @@ use std::ops::Add;
 /// A matrix whose elements are sums of products.
 ///
 /// In any order of summation, an element is off by at most `roundings * epsilon * magnitude`.
+#[derive(Clone)]
 pub(crate) struct Sum {
     pub value: Matrix,
     /// The same sums over |re| + |im| of each factor.
@@ -30,6 +31,16 @@ impl Sum {
             left.dot(right)
         };
         Self { value, magnitude: magnitudes(left).dot(&magnitudes(right)), roundings: left.ncols() }
+    }
+
+    /// With `left` as a further factor, which is not multiplied out with the others.
+    pub fn multiplied_by(self, left: &Matrix) -> Self {
+        let Self { value, roundings, .. } = Self::product(left, &self.value);
+        Self {
+            value,
+            magnitude: magnitudes(left).dot(&self.magnitude),
+            roundings: self.roundings + roundings,
+        }
     }
 
     /// Multiplies as BLAS does: a factor of zero gives zeros, even from NaN.

@@ -36,14 +36,17 @@ impl Queue {
         outputs: [&Staged<T>; N],
     ) -> Result<()> {
         let done = Owned::new(done);
-        let mut results = Vec::new();
-        for Staged { region, buffer } in outputs {
-            let mut values = zeros(region.footprint.device_len)?;
-            self.download(buffer, &done, &mut values)?;
-            results.push((region, values));
+        let results = outputs.iter().map(|output| self.values_of(output, &done));
+        for (output, values) in outputs.iter().zip(results.collect::<Result<Vec<_>>>()?) {
+            output.region.scatter(&values);
         }
-        results.iter().for_each(|(region, values)| region.scatter(values));
         Ok(())
+    }
+
+    /// What the work behind `done` leaves in an operand's copy.
+    pub fn values_of<T: Number>(&self, staged: &Staged<T>, done: &Event) -> Result<Vec<T>> {
+        let mut values = zeros(staged.region.footprint.device_len)?;
+        self.download(&staged.buffer, done, &mut values).map(|()| values)
     }
 }
 

@@ -7,6 +7,7 @@
 //! We hold nothing while xerbla may run, so a program's own may throw or `longjmp`.
 
 use std::cell::Cell;
+use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -16,8 +17,11 @@ use crate::account::{self, Route};
 use crate::device;
 use crate::failure::{Failure, Result, catching, tell};
 use crate::fallback::{Function, step_aside};
+use crate::host::Integers;
 use crate::number::Number;
-use crate::offload::{self, Contest};
+use crate::offload::{self, Contest, Demand};
+use crate::process::floating_point;
+use crate::routines::lapack::Factorization;
 use crate::tiled::{self, Kind, OnFailure, Problem};
 
 thread_local! {
@@ -69,7 +73,7 @@ pub fn level3<T: Number>(
     match catching(decode) {
         Ok(problem) => {
             let contest = Contest { routine: call.symbol.routine.name, library: &fallback.library };
-            compete(call, contest, &problem, || forward(fallback.function));
+            compete_in_tiles(call, contest, &problem, || forward(fallback.function));
         }
         // It may be legal there, as `CblasConjNoTrans` is in OpenBLAS.
         Err(_) => {
@@ -84,40 +88,100 @@ fn not_in_the_host_blas<T: Number>(call: Call, decode: impl FnOnce() -> Result<P
     match (catching(decode), call.host_gemm()) {
         (Ok(problem @ Problem { kind: Kind::General { .. }, .. }), Some((gemm, library))) => {
             let contest = Contest { routine: call.symbol.routine.name, library };
-            compete(call, contest, &problem, || gemm.compute(&problem));
+            compete_in_tiles(call, contest, &problem, || gemm.compute(&problem));
         }
         (Err(failure), _) => fail(call, failure),
         (Ok(problem), _) => alone(call, || tiled::compute(&problem, OnFailure::Abandon)),
     }
 }
 
-/// Does a legal call on the device if that is better and works, and otherwise on the host.
-fn compete<T: Number>(call: Call, contest: Contest, problem: &Problem<T>, on_host: impl FnOnce()) {
+/// LAPACK's own routine may call BLAS, and those calls may go to the device.
+///
+/// # Safety
+/// `info` is the routine's argument of that name.
+pub unsafe fn lapack<T: Number>(
+    call: Call,
+    is_small: bool,
+    info: *mut c_void,
+    decode: impl FnOnce() -> Result<Factorization<T>>,
+    forward: impl FnOnce(Function),
+) {
+    let Some(fallback) = &call.binding().fallback else {
+        let (decoded, bits) = (catching(decode), call.symbol.integer_bits);
+        if let Err(Failure::IllegalArgument { position }) = decoded {
+            // SAFETY: the caller's contract.
+            unsafe { Integers::new(info) }.write(&[-position], bits);
+        }
+        return alone(call, || decoded?.compute(bits, OnFailure::Abandon));
+    };
+    if is_small && !offload::sends_everything() {
+        count_small(call, fallback.function);
+        return forward(fallback.function);
+    }
+    let Ok(problem) = catching(decode) else {
+        account::count(call.symbol.routine, Route::IllegalArgument, Duration::ZERO);
+        return forward(fallback.function);
+    };
+    let contest = Contest { routine: call.symbol.routine.name, library: &fallback.library };
+    let on_device = (!problem.has_overlap())
+        .then_some(|| problem.compute(call.lapack_integer_bits(), OnFailure::Restore));
+    compete::<T>(call, contest, || problem.demand(), on_device, || forward(fallback.function));
+}
+
+fn compete_in_tiles<T: Number>(
+    call: Call,
+    contest: Contest,
+    problem: &Problem<T>,
+    on_host: impl FnOnce(),
+) {
+    let on_device =
+        (!problem.overwrites_an_input()).then_some(|| tiled::compute(problem, OnFailure::Restore));
+    compete::<T>(call, contest, || problem.demand(), on_device, || as_host_call(on_host));
+}
+
+/// Does a legal call on the device if that is better and works, and otherwise on the host. There is
+/// no `on_device` if its operands overlap.
+fn compete<T: Number>(
+    call: Call,
+    contest: Contest,
+    demand: impl Fn() -> Demand,
+    on_device: Option<impl FnOnce() -> Result<()>>,
+    on_host: impl FnOnce(),
+) {
+    let called = Instant::now();
+    if let Some(route) = obstacle(call) {
+        on_host();
+        account::count(call.symbol.routine, route, called.elapsed());
+        return;
+    }
+    // Its arithmetic is not the program's.
+    let demand = floating_point::keeping_flags(demand);
     let try_device = || {
-        let route = offload::route(contest, problem, call.host_gemm().map(|(gemm, _)| gemm))?;
+        let route = offload::route::<T>(contest, demand, call.host_gemm().map(|(gemm, _)| gemm))?;
         if route == Route::Device {
-            if problem.overwrites_an_input() {
-                return Ok(Route::Overlap);
-            }
+            let Some(on_device) = on_device else { return Ok(Route::Overlap) };
             device::open_accelerator()?;
-            let ((), time) = counted(call, || tiled::compute(problem, OnFailure::Restore))?;
-            offload::learn(contest, problem, route, time);
+            let ((), time) = counted(call, on_device)?;
+            offload::learn(contest, demand, route, time);
         }
         Ok(route)
     };
-    let was_in_host_call = IS_IN_HOST_CALL.replace(true);
-    let called = Instant::now();
-    let route = obstacle(call).unwrap_or_else(|| {
-        catching(try_device).unwrap_or_else(|failure| route_after(call, &failure))
-    });
+    let route =
+        as_host_call(|| catching(try_device)).unwrap_or_else(|failure| route_after(call, &failure));
     if route != Route::Device {
         let start = if route == Route::NotFinite { called } else { Instant::now() };
         on_host();
         let time = start.elapsed();
         account::count(call.symbol.routine, route, time);
-        offload::learn(contest, problem, route, time);
+        offload::learn(contest, demand, route, time);
     }
+}
+
+fn as_host_call<R>(work: impl FnOnce() -> R) -> R {
+    let was_in_host_call = IS_IN_HOST_CALL.replace(true);
+    let result = work();
     IS_IN_HOST_CALL.set(was_in_host_call);
+    result
 }
 
 fn obstacle(call: Call) -> Option<Route> {

@@ -22,9 +22,9 @@ use symbol::{Call, Symbol};
 
 use crate::account::Routine;
 use crate::fallback::{Function, Language};
-use crate::host::{Matrix, Pointer, Vector};
+use crate::host::{Integers, Matrix, Pointer, Vector};
 use crate::offload;
-use crate::routines::{elementwise, extra, level2, level3, reductions, rotations, updates};
+use crate::routines::{elementwise, extra, lapack, level2, level3, reductions, rotations, updates};
 
 include!(concat!(env!("OUT_DIR"), "/exports.rs"));
 

@@ -39,6 +39,7 @@ pub struct Binding {
     next: OnceBox<Binding>,
     pub fallback: Option<Definition>,
     gemm: OnceBox<Option<Definition>>,
+    lapack_integer_bits: OnceBox<u32>,
     /// Set once the device has failed for good.
     pub refusal: OnceBox<Route>,
 }
@@ -140,6 +141,33 @@ impl Call {
         Some((HostGemm { function: *function, language, integer_bits }, library))
     }
 
+    /// The width of the pivots and `info` of the program's LAPACK. Some have 64 bits under the usual
+    /// names, which shows in how much of `info` their GETRF clears for an empty matrix.
+    pub fn lapack_integer_bits(self) -> u32 {
+        type Getrf = unsafe extern "C-unwind" fn(&i64, &i64, *mut c_void, &i64, &mut i64, &mut i64);
+        let name = self.symbol.sibling(&format!("{}getrf", &self.symbol.routine.name[..1]));
+        let find = || {
+            let Some(getrf) = look_up(&name, self.caller).definition else {
+                return Box::new(self.symbol.integer_bits);
+            };
+            // Both halves of the leading dimension are positive, so it is legal in either order.
+            let (ld, mut pivots, mut info) = (1 << 32 | 1, 0, -1);
+            // SAFETY: that is GETRF's signature, and it reads no element of an empty matrix.
+            unsafe {
+                transmute::<Function, Getrf>(getrf.function)(
+                    &0,
+                    &0,
+                    ptr::dangling_mut(),
+                    &ld,
+                    &mut pivots,
+                    &mut info,
+                )
+            };
+            Box::new(if info == 0 { 64 } else { 32 })
+        };
+        *self.binding().lapack_integer_bits.get_or_init(find)
+    }
+
     fn bind(self) -> Binding {
         let Lookup { callers, definition } = look_up(self.symbol.name, self.caller);
         Binding {
@@ -149,6 +177,7 @@ impl Call {
             next: OnceBox::new(),
             fallback: definition.inspect(Definition::pin),
             gemm: OnceBox::new(),
+            lapack_integer_bits: OnceBox::new(),
             refusal: OnceBox::new(),
         }
     }

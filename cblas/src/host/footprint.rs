@@ -56,6 +56,10 @@ impl Footprint {
         }
     }
 
+    pub fn leading(self, order: usize) -> Self {
+        Self { length: order.cast_signed(), lines: order.cast_signed(), ..self }
+    }
+
     pub fn vector(len: usize, inc: isize) -> Self {
         Self::tuples(1, len, inc)
     }

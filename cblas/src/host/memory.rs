@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};
+use std::ffi::c_void;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{slice, thread};
@@ -72,6 +73,27 @@ impl<T: Copy> Pointer<T> {
     }
 }
 
+/// LAPACK's pivots or its `info`.
+#[derive(Clone, Copy)]
+pub struct Integers(Pointer<u8>);
+
+impl Integers {
+    /// # Safety
+    /// As for `Pointer::new`, and `write` is told their true width.
+    pub unsafe fn new(address: *mut c_void) -> Self {
+        Self(Pointer(address.cast()))
+    }
+
+    pub fn write(self, values: &[i32], bits: u32) {
+        for (position, &value) in (0..).zip(values) {
+            match bits {
+                64 => Pointer(self.0.0.cast::<i64>()).offset(position).set(value.into()),
+                _ => Pointer(self.0.0.cast::<i32>()).offset(position).set(value),
+            }
+        }
+    }
+}
+
 impl<T> Pointer<Complex<T>> {
     pub(super) fn real_part(self) -> Pointer<T> {
         Pointer(self.0.cast())
@@ -114,14 +136,22 @@ impl<T: Number> Region<T> {
 
     /// Also tells whether all were finite, which costs little while they are in the cache.
     pub fn scatter_finite(self, values: &[T]) -> bool {
-        let are_finite = AtomicBool::new(true);
+        let is_finite = AtomicBool::new(true);
         self.scatter_and_inspect(values, |run| {
-            // Unlike `all`, this has no branch, and so is vectorized.
-            if !run.iter().fold(true, |so_far, value| so_far & value.is_finite()) {
-                are_finite.store(false, Relaxed);
+            if !are_finite(run) {
+                is_finite.store(false, Relaxed);
             }
         });
-        are_finite.into_inner()
+        is_finite.into_inner()
+    }
+
+    /// Whether all that `scatter` would write is finite.
+    pub fn is_finite_in(self, values: &[T]) -> bool {
+        let is_finite = AtomicBool::new(true);
+        self.for_each_run(|Run { device, len, .. }| {
+            is_finite.fetch_and(are_finite(&values[device..][..len]), Relaxed);
+        });
+        is_finite.into_inner()
     }
 
     fn scatter_and_inspect(self, values: &[T], inspect: impl Fn(&[T]) + Sync) {
@@ -146,6 +176,11 @@ impl<T: Number> Region<T> {
             None => (0..tasks).for_each(task),
         }
     }
+}
+
+/// Unlike `all`, this has no branch, and so is vectorized.
+fn are_finite<T: Number>(values: &[T]) -> bool {
+    values.iter().fold(true, |so_far, value| so_far & value.is_finite())
 }
 
 /// Fails where `vec!` would end the process. It touches no page, so `gather` can share that work.

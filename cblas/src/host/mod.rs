@@ -6,5 +6,5 @@ mod memory;
 mod operands;
 
 pub use footprint::{Footprint, LINE_ALIGNMENT};
-pub use memory::{Pointer, Region, zeros};
+pub use memory::{Integers, Pointer, Region, zeros};
 pub use operands::{Matrix, Vector, swapped_if};

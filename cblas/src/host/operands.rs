@@ -170,6 +170,11 @@ impl<T> Region<T> {
         Self { footprint: self.footprint.aligned_on_device(), ..self }
     }
 
+    /// The first so many rows and columns of a square matrix, whose places on the device stay.
+    pub fn leading(self, order: usize) -> Self {
+        Self { footprint: self.footprint.leading(order), ..self }
+    }
+
     /// For a triangular matrix.
     pub fn with_diagonal(self, diagonal: Diagonal) -> Self {
         match diagonal {

@@ -6,10 +6,9 @@
 
 use std::collections::BTreeMap;
 
+use super::Demand;
 use super::speeds::Speeds;
 use crate::account::Route;
-use crate::number::Number;
-use crate::tiled::Problem;
 
 /// The device must take less than this share of the host's time, since both are estimates.
 const MARGIN: f64 = 0.85;
@@ -22,14 +21,6 @@ const PATIENCE: f64 = 32.0;
 
 const HOST: usize = 0;
 const DEVICE: usize = 1;
-
-/// What counts of a call.
-#[derive(Clone, Copy)]
-pub struct Load {
-    class: Class,
-    flops: f64,
-    bytes: f64,
-}
 
 /// The sizes in quarters of an octave, and whether C is read.
 type Class = ([u32; 3], bool);
@@ -54,18 +45,8 @@ struct Timings {
     idle: f64,
 }
 
-impl Load {
-    pub fn of<T: Number>(problem: &Problem<T>) -> Self {
-        Self::new(problem.sizes, !problem.beta.is_zero(), problem.flops(), problem.bytes())
-    }
-
-    fn new(sizes: [usize; 3], reads_c: bool, flops: f64, bytes: f64) -> Self {
-        Self {
-            class: (sizes.map(|size| (4.0 * (size as f64).log2()) as u32), reads_c),
-            flops,
-            bytes,
-        }
-    }
+fn class_of(Demand { sizes, reads_c, .. }: Demand) -> Class {
+    (sizes.map(|size| (4.0 * (size as f64).log2()) as u32), reads_c)
 }
 
 impl Timings {
@@ -82,8 +63,8 @@ impl History {
         Self { speeds, ..Self::default() }
     }
 
-    pub fn should_measure(&self, load: Load) -> bool {
-        let this_call = load.flops / self.host_flops.unwrap_or(UNTIMED_HOST_FLOPS);
+    pub fn should_measure(&self, demand: Demand) -> bool {
+        let this_call = demand.flops / self.host_flops.unwrap_or(UNTIMED_HOST_FLOPS);
         self.speeds.is_none() && self.host_seconds + this_call >= WORTH_MEASURING
     }
 
@@ -91,7 +72,7 @@ impl History {
         self.speeds = Some(speeds);
     }
 
-    pub fn route(&mut self, load: Load, is_open: bool) -> Route {
+    pub fn route(&mut self, demand: Demand, is_open: bool) -> Route {
         let mut model = match self.speeds {
             None => return Route::NotWorthOpening,
             Some(Speeds::NoDevice) => return Route::NoDevice,
@@ -100,10 +81,10 @@ impl History {
         };
         // The host may have been busy, or have had fewer threads, when it was measured.
         model.host_flops = model.host_flops.max(self.host_flops.unwrap_or(0.0));
-        let Load { class, flops, bytes } = load;
-        let timings = self.classes.entry(class).or_default();
+        let Demand { flops, bytes, latencies, .. } = demand;
+        let timings = self.classes.entry(class_of(demand)).or_default();
         let host = timings[HOST].expected(flops, model.host_time(flops));
-        let device = timings[DEVICE].expected(flops, model.device_time(flops, bytes));
+        let device = timings[DEVICE].expected(flops, model.device_time(flops, bytes, latencies));
         if device >= MARGIN * host {
             return Route::Faster;
         }
@@ -115,15 +96,15 @@ impl History {
         }
     }
 
-    pub fn learn(&mut self, load: Load, route: Route, seconds: f64) {
+    pub fn learn(&mut self, demand: Demand, route: Route, seconds: f64) {
         let [used, other] = if route == Route::Device { [DEVICE, HOST] } else { [HOST, DEVICE] };
-        let timings = self.classes.entry(load.class).or_default();
-        let recent = [Some(seconds / load.flops), timings[used].recent[0]];
+        let timings = self.classes.entry(class_of(demand)).or_default();
+        let recent = [Some(seconds / demand.flops), timings[used].recent[0]];
         timings[used] = Timings { recent, idle: 0.0 };
         timings[other].idle += seconds;
         if used == HOST {
             self.host_seconds += seconds;
-            self.host_flops = Some(self.host_flops.unwrap_or(0.0).max(load.flops / seconds));
+            self.host_flops = Some(self.host_flops.unwrap_or(0.0).max(demand.flops / seconds));
         }
     }
 }
@@ -132,6 +113,7 @@ impl History {
 mod tests {
     use super::super::speeds::Model;
     use super::*;
+    use crate::tiled::Kind;
 
     const SERVER: Model = Model {
         host_flops: 5e11,
@@ -141,9 +123,10 @@ mod tests {
         opening: 0.5,
     };
 
-    fn dgemm(sizes: [usize; 3]) -> Load {
+    fn dgemm(sizes: [usize; 3]) -> Demand {
         let [m, n, k] = sizes.map(|size| size as f64);
-        Load::new(sizes, false, 2.0 * m * n * k, 8.0 * (m * k + k * n + m * n))
+        let (flops, bytes) = (2.0 * m * n * k, 8.0 * (m * k + k * n + m * n));
+        Demand { sizes, reads_c: false, flops, bytes, latencies: 1.0, probe: Kind::PLAIN_PRODUCT }
     }
 
     fn measured(model: Model) -> History {

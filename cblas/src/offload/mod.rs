@@ -19,8 +19,8 @@ use crate::failure::{Result, tell};
 use crate::fallback::HostGemm;
 use crate::number::Number;
 use crate::process::{exit, floating_point, fork};
-use crate::tiled::Problem;
-use history::{History, Load};
+use crate::tiled::Kind;
+use history::History;
 
 /// Below this m n k, about 400³, the host is done before a device has its operands.
 const LEAST_TERMS: u64 = 1 << 26;
@@ -34,6 +34,22 @@ static HISTORIES: Mutex<BTreeMap<Contest, History>> = Mutex::new(BTreeMap::new()
 pub struct Contest {
     pub routine: &'static str,
     pub library: &'static CStr,
+}
+
+/// What counts of a call.
+#[derive(Clone, Copy)]
+pub struct Demand {
+    /// m, n and k, of which one is 0 if nothing is multiplied.
+    pub sizes: [usize; 3],
+    pub reads_c: bool,
+    /// Real additions and multiplications.
+    pub flops: f64,
+    /// What travels to the device and back.
+    pub bytes: f64,
+    /// The time that does not shrink with the device's speed, in that of a small call.
+    pub latencies: f64,
+    /// The routine by which the device's speed is measured.
+    pub probe: Kind,
 }
 
 /// `OXBLAST_OFFLOAD=all`.
@@ -74,43 +90,37 @@ pub fn obstacle() -> Option<Route> {
     (!floating_point::is_default()).then_some(Route::FloatingPointMode)
 }
 
-/// For a level-3 call that meets no obstacle. `gemm` is the host's, if it has one.
-pub fn route<T: Number>(
-    contest: Contest,
-    problem: &Problem<T>,
-    gemm: Option<HostGemm>,
-) -> Result<Route> {
-    let sizes = problem.sizes.map(|size| size as u64);
+/// For a call of level 3 or LAPACK that meets no obstacle. `gemm` is the host's, if it has one.
+pub fn route<T: Number>(contest: Contest, demand: Demand, gemm: Option<HostGemm>) -> Result<Route> {
+    let sizes = demand.sizes.map(|size| size as u64);
     if sends_everything() {
         return Ok(Route::Device);
-    } else if is_small(sizes) || problem.has_no_product() {
+    } else if is_small(sizes) {
         return Ok(Route::Small);
     } else if device::is_named() {
         return Ok(if terms(sizes) < LEAST_TERMS_IF_NAMED { Route::Small } else { Route::Device });
     }
     let Some(gemm) = gemm else { return Ok(Route::Faster) };
     floating_point::keeping_flags(|| {
-        let (load, mut histories) = (Load::of(problem), HISTORIES.lock());
+        let mut histories = HISTORIES.lock();
         let history =
             histories.entry(contest).or_insert_with(|| History::new(remembered::read(contest)));
-        if history.should_measure(load) {
-            let speeds = probe::measure::<T>(problem.kind, gemm)?;
+        if history.should_measure(demand) {
+            let speeds = probe::measure::<T>(demand.probe, gemm)?;
             remembered::write(contest, speeds);
             history.adopt(speeds);
         }
-        Ok(history.route(load, device::has_open_accelerator()))
+        Ok(history.route(demand, device::has_open_accelerator()))
     })
 }
 
 /// Takes note of how long a call took on the way that `route` gave it.
-pub fn learn<T: Number>(contest: Contest, problem: &Problem<T>, route: Route, time: Duration) {
+pub fn learn(contest: Contest, demand: Demand, route: Route, time: Duration) {
     // The host's time is then part of what the choice of the device has cost.
     let route = if route == Route::NotFinite { Route::Device } else { route };
     if matches!(route, Route::Device | Route::Faster | Route::NotWorthOpening)
         && let Some(history) = HISTORIES.lock().get_mut(&contest)
     {
-        floating_point::keeping_flags(|| {
-            history.learn(Load::of(problem), route, time.as_secs_f64())
-        });
+        floating_point::keeping_flags(|| history.learn(demand, route, time.as_secs_f64()));
     }
 }

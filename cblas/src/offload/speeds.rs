@@ -9,7 +9,7 @@ pub enum Speeds {
 
 /// ```text
 /// host   = flops / host_flops
-/// device = latency + bytes / bandwidth + flops / device_flops
+/// device = latencies * latency + bytes / bandwidth + flops / device_flops
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Model {
@@ -27,7 +27,7 @@ impl Model {
         flops / self.host_flops
     }
 
-    pub fn device_time(&self, flops: f64, bytes: f64) -> f64 {
-        self.latency + bytes / self.bandwidth + flops / self.device_flops
+    pub fn device_time(&self, flops: f64, bytes: f64, latencies: f64) -> f64 {
+        latencies * self.latency + bytes / self.bandwidth + flops / self.device_flops
     }
 }

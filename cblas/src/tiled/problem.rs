@@ -5,6 +5,7 @@ use clblast::{Diagonal, Layout, Side, Transpose, Triangle};
 use crate::failure::Result;
 use crate::host::{Matrix, swapped_if};
 use crate::number::Number;
+use crate::offload::Demand;
 
 /// C = alpha (a product of A and B) + beta C.
 #[derive(Clone, Copy)]
@@ -98,6 +99,17 @@ impl<T: Number> Problem<T> {
 
     pub fn changes_nothing(&self) -> bool {
         self.sizes[..2].contains(&0) || self.has_no_product() && self.beta.is_one()
+    }
+
+    pub fn demand(&self) -> Demand {
+        Demand {
+            sizes: if self.has_no_product() { [0; 3] } else { self.sizes },
+            reads_c: !self.beta.is_zero(),
+            flops: self.flops(),
+            bytes: self.bytes(),
+            latencies: 1.0,
+            probe: self.kind,
+        }
     }
 
     /// Real additions and multiplications.

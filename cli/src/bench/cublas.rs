@@ -3,12 +3,14 @@
 use super::bound::Bound;
 use super::cublas_call::{Call, Word};
 use super::cuda::{Loaded, Memory, Runtime};
+use super::cusolver::Cusolver;
 use super::problem::Problem;
 use super::{Backend, Runner, cublas_lt};
 use crate::workload::{Operation, Workload};
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use oxblast_verify::{HostBuffer, Precision};
-use std::path::Path;
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
 
 pub const USUAL_PATHS: &[&str] = &[
     "libcublas.so.13",
@@ -26,6 +28,9 @@ pub struct Cublas {
     runtime: Runtime,
     handle: usize,
     lt: Loaded,
+    /// It is large, so it is loaded when it is first needed.
+    solver: OnceCell<Result<Cusolver>>,
+    path: PathBuf,
 }
 
 impl Cublas {
@@ -38,9 +43,15 @@ impl Cublas {
         let mut handle = 0;
         // SAFETY: it takes the address of a handle.
         unsafe { Bound::new(&library, "cublasCreate_v2", &[&raw mut handle as usize]) }?.call()?;
-        let cublas = Self { library, runtime, handle, lt };
+        let cublas =
+            Self { library, runtime, handle, lt, solver: OnceCell::new(), path: path.into() };
         cublas.set_mode("cublasSetMathMode", MATH_MODE)?;
         Ok(cublas)
+    }
+
+    fn solver(&self) -> Result<&Cusolver> {
+        let loaded = self.solver.get_or_init(|| Cusolver::load_beside(&self.path));
+        loaded.as_ref().map_err(|error| anyhow!("no cuSOLVER: {error:#}"))
     }
 
     fn set_mode(&self, setter: &str, mode: usize) -> Result<()> {
@@ -55,7 +66,11 @@ impl Backend for Cublas {
     }
 
     fn takes(&self, workload: &Workload) -> bool {
-        workload.layer.is_none_or(|layer| cublas_lt::has(&layer))
+        let is_square = workload.routine == "Potrf" || workload.m == workload.n;
+        match workload.operation {
+            Operation::Factor => !workload.is_row_major && (workload.batch == 1 || is_square),
+            _ => workload.layer.is_none_or(|layer| cublas_lt::has(&layer)),
+        }
     }
 
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Box<dyn Runner + 'a>> {
@@ -72,25 +87,46 @@ impl Backend for Cublas {
             true => self.runtime.upload(&problem.data(name).conjugated()),
             false => self.runtime.upload(problem.data(name)),
         };
-        let buffers: Vec<_> = workload.operands().map(upload).collect::<Result<_>>()?;
+        let mut buffers: Vec<_> = workload.operands().map(upload).collect::<Result<_>>()?;
         let precision = match workload.function.precision {
             Precision::Half => Precision::Single,
             other => other,
         };
-        let (mut words, mut scalars) = (vec![self.handle], Vec::new());
-        words.extend(call.arguments.iter().map(|word| match *word {
-            Word::Integer(value) => value,
-            Word::Scalar(name) => {
-                scalars.push(HostBuffer::from_values(precision, &[problem.scalar(name).into()]));
-                scalars[scalars.len() - 1].bytes().as_ptr() as usize
-            }
-            Word::Address(name) => {
-                let offset = workload.offset * problem.data(name).period.precision().bytes();
-                buffers[problem.arguments.buffer(name)].pointer as usize + offset
-            }
-        }));
+        let solver = call.symbol.starts_with("cusolver").then(|| self.solver()).transpose()?;
+        let (library, handle) =
+            solver.map_or((&self.library, self.handle), |x| (&x.library, x.handle));
+        let (mut words, mut scalars, mut workspace_bytes) = (vec![handle], Vec::new(), 0);
+        for &word in &call.arguments {
+            let address = |name, member: usize| {
+                let offset = workload.offset + member * workload.operand(name).stride();
+                let start = buffers[problem.arguments.buffer(name)].pointer as usize;
+                start + offset * problem.data(name).period.precision().bytes()
+            };
+            let value = match word {
+                Word::Integer(value) => value,
+                Word::Scalar(name) => {
+                    scalars
+                        .push(HostBuffer::from_values(precision, &[problem.scalar(name).into()]));
+                    scalars[scalars.len() - 1].bytes().as_ptr() as usize
+                }
+                Word::Address(name) => address(name, 0),
+                Word::Addresses(name) => {
+                    let list = (0..workload.batch).flat_map(|x| address(name, x).to_ne_bytes());
+                    buffers.push(self.runtime.upload_bytes(&list.collect::<Vec<_>>())?);
+                    buffers[buffers.len() - 1].pointer as usize
+                }
+                Word::Workspace => {
+                    workspace_bytes =
+                        self.solver()?.workspace_bytes(workload, &call.symbol, &words)?;
+                    buffers.push(self.runtime.allocate(workspace_bytes)?);
+                    buffers[buffers.len() - 1].pointer as usize
+                }
+                Word::WorkspaceLength => workspace_bytes / precision.bytes(),
+            };
+            words.push(value);
+        }
         // SAFETY: `Call` has the documented arguments, and `Ready` keeps the scalars and buffers.
-        let call = unsafe { Bound::new(&self.library, &call.symbol, &words) }?;
+        let call = unsafe { Bound::new(library, &call.symbol, &words) }?;
         Ok(Box::new(Ready { runtime: &self.runtime, problem, call, buffers, _scalars: scalars }))
     }
 }

@@ -1,6 +1,6 @@
 //! A workload as cuBLAS takes it. Its parameters are those of the routine table, but for a few.
 
-use crate::workload::{Structure, Transpose, Workload};
+use crate::workload::{Operation, Structure, Transpose, Workload};
 use oxblast_verify::Precision;
 use oxblast_verify::table::{Kind, Shape};
 
@@ -15,6 +15,11 @@ pub enum Word {
     Scalar(&'static str),
     /// That of an operand on the device.
     Address(&'static str),
+    /// That of a list on the device, with the address of each member of an operand.
+    Addresses(&'static str),
+    /// cuSOLVER's, and the number of its elements.
+    Workspace,
+    WorkspaceLength,
 }
 
 pub struct Call {
@@ -27,6 +32,10 @@ pub struct Call {
 
 impl Call {
     pub fn of(workload: &Workload) -> Self {
+        if workload.operation == Operation::Factor {
+            return Self::of_factorization(workload);
+        }
+        let takes_lists = workload.function.routine.name == "TrsmStridedBatched";
         let is_half_gemm =
             workload.routine == "Gemm" && workload.function.precision == Precision::Half;
         let mut parameters: Vec<_> = workload.function.routine.parameters.iter().collect();
@@ -39,6 +48,12 @@ impl Call {
             match parameter.kind {
                 Kind::Enum(_) => arguments.push(Word::Integer(choice(workload, name))),
                 Kind::Size => arguments.push(Word::Integer(workload.size(name))),
+                Kind::Operand { .. } if takes_lists => {
+                    arguments.extend([
+                        Word::Addresses(name),
+                        Word::Integer(workload.operand(name).ld()),
+                    ]);
+                }
                 Kind::Operand { shape, .. } => {
                     let operand = workload.operand(name);
                     arguments.push(Word::Address(name));
@@ -70,13 +85,39 @@ impl Call {
         }
         Self { symbol: symbol(workload, is_half_gemm), arguments, conjugated: conjugated(workload) }
     }
+
+    /// cuBLAS has the batch of LU, and cuSOLVER the others.
+    fn of_factorization(workload: &Workload) -> Self {
+        use Word::*;
+        let Workload { m, n, batch, is_upper, .. } = *workload;
+        let [m, n, ld, triangle, count] =
+            [m, n, workload.operand("a").ld(), is_upper.into(), batch].map(Integer);
+        let (name, [a, pivots, info]) =
+            (workload.function.short_name(), ["a", "pivots", "info"].map(Address));
+        let (symbol, arguments) = match (workload.routine, batch) {
+            ("Potrf", 1) => (
+                format!("cusolverDn{name}"),
+                vec![triangle, n, a, ld, Workspace, WorkspaceLength, info],
+            ),
+            ("Potrf", _) => (
+                format!("cusolverDn{name}Batched"),
+                vec![triangle, n, Addresses("a"), ld, info, count],
+            ),
+            (_, 1) => (format!("cusolverDn{name}"), vec![m, n, a, ld, Workspace, pivots, info]),
+            _ => (format!("cublas{name}Batched"), vec![n, Addresses("a"), ld, pivots, info, count]),
+        };
+        Self { symbol, arguments, conjugated: Vec::new() }
+    }
 }
 
 fn symbol(workload: &Workload, is_half_gemm: bool) -> String {
-    let name = workload.function.name.trim_start_matches("CLBlast");
+    let name = workload.function.short_name();
     match name.strip_prefix('i') {
         Some(rest) => format!("cublasI{}_v2", rest.to_lowercase()),
         None if is_half_gemm => format!("cublas{}Ex", name.replace("Hgemm", "Gemm")),
+        None if workload.routine == "Trsm" && name.ends_with("Batched") => {
+            format!("cublas{}trsmBatched", &name[..1])
+        }
         None if name.ends_with("Batched") => format!("cublas{name}"),
         None if name.ends_with("omatcopy") => format!("cublas{}geam", &name[..1]),
         None => format!("cublas{name}_v2"),
@@ -135,6 +176,7 @@ mod tests {
             Word::Integer(value) => value.cast_signed().to_string(),
             Word::Address(name) if call.conjugated.contains(&name) => format!("conj({name})"),
             Word::Scalar(name) | Word::Address(name) => name.into(),
+            other => format!("{other:?}").replace('"', ""),
         });
         format!("{} {}", call.symbol, words.collect::<Vec<_>>().join(" "))
     }
@@ -148,6 +190,12 @@ mod tests {
             ("zherk:3x4:row", "cublasZherk_v2 1 2 3 4 alpha a 4 beta c 3"),
             ("strmm:3x4:right", "cublasStrmm_v2 1 0 0 0 3 4 alpha a 4 b 3 b 3"),
             ("somatcopy:3x4:t", "cublasSgeam 1 0 4 3 alpha a 3 beta b 4 b 4"),
+            (
+                "strsm:3x4:batch=9",
+                "cublasStrsmBatched 0 0 0 0 3 4 alpha Addresses(a) 3 Addresses(b) 3 9",
+            ),
+            ("dgetrf:3x4", "cusolverDnDgetrf 3 4 a 3 Workspace pivots info"),
+            ("cpotrf:3:upper:batch=9", "cusolverDnCpotrfBatched 1 3 Addresses(a) 3 info 9"),
             ("izamax:7", "cublasIzamax_v2 7 x 1 imax"),
         ] {
             assert_eq!(written(text), expected);

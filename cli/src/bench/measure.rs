@@ -1,6 +1,7 @@
 //! The method: a checked first call, a warm-up, and then interleaved batches, whose median counts.
 
 use super::{Backend, Runner, problem::Problem, spot_check::SpotCheck};
+use crate::workload::Operation;
 use anyhow::Result;
 use clblast::internals::{Budget, Method};
 use std::time::{Duration, Instant};
@@ -24,7 +25,12 @@ pub fn measure(
 ) -> Vec<Result<Measurement>> {
     let method = Method {
         batch_time: budget / MAX_BATCHES as u32,
-        max_calls: if problem.compounds() { MAX_COMPOUNDING_CALLS } else { MAX_CALLS },
+        max_calls: match problem.workload.operation {
+            // Factors would be no typical input.
+            Operation::Factor => 1,
+            _ if problem.compounds() => MAX_COMPOUNDING_CALLS,
+            _ => MAX_CALLS,
+        },
         warms_up: true,
         budget: Budget::Each { time: budget, max_batches: MAX_BATCHES },
     };

@@ -11,7 +11,10 @@ mod cublas_call;
 mod cublas_lt;
 #[allow(unsafe_code)]
 mod cuda;
+#[allow(unsafe_code)]
+mod cusolver;
 mod data;
+mod factor_check;
 mod measure;
 #[allow(unsafe_code)]
 mod openblas;
@@ -78,9 +81,7 @@ enum Peer {
 trait Backend {
     fn name(&self) -> &'static str;
     /// Whether the library has such a routine at all.
-    fn takes(&self, workload: &Workload) -> bool {
-        workload.layer.is_none()
-    }
+    fn takes(&self, workload: &Workload) -> bool;
     /// Gives the library its own copy of the problem's buffers.
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Box<dyn Runner + 'a>>;
 }

@@ -1,8 +1,11 @@
 //! OpenBLAS as a backend.
 
 use super::{Backend, Runner, data::Data, problem::Problem};
+use crate::workload::{Operation, Workload};
 use anyhow::{Context, Result};
 use oxblast_verify::{Arguments, Cblas, CblasEntry, HostBuffer, Value, function};
+use std::ffi::{c_int, c_void};
+use std::mem::transmute;
 use std::{env, thread, time::Duration};
 
 /// OpenBLAS's threads spin for two to this power of clock ticks after a call: about 2 ms.
@@ -25,9 +28,15 @@ pub fn configure() {
     }
 }
 
+enum Entry {
+    Cblas(CblasEntry),
+    /// POTRF or GETRF.
+    Lapack(*const c_void),
+}
+
 struct Prepared<'a> {
     problem: &'a Problem,
-    entry: CblasEntry,
+    entry: Entry,
     /// CBLAS has no batches, so each member is a call.
     members: Vec<Arguments>,
     buffers: Vec<HostBuffer>,
@@ -38,20 +47,29 @@ impl Backend for Cblas {
         "OpenBLAS"
     }
 
+    /// LAPACK is column-major.
+    fn takes(&self, workload: &Workload) -> bool {
+        workload.layer.is_none()
+            && !(workload.operation == Operation::Factor && workload.is_row_major)
+    }
+
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Box<dyn Runner + 'a>> {
         let workload = &problem.workload;
-        let mut single = workload.function;
         let mut members = vec![problem.arguments.clone(); workload.batch];
-        if workload.routine == "Gemm" {
-            single = function("Gemm", single.precision).context("no GEMM in this precision")?;
-            for (member, arguments) in members.iter_mut().enumerate() {
-                for name in ["a", "b", "c"] {
-                    let offset = workload.operand(name).position(member, 0, 0);
-                    arguments.set(&format!("{name}_offset"), Value::Size(offset));
-                }
+        for (member, arguments) in members.iter_mut().enumerate() {
+            for name in workload.operands() {
+                let offset = workload.offset + member * workload.operand(name).stride();
+                arguments.set(&format!("{name}_offset"), Value::Size(offset));
             }
         }
-        let entry = self.entry(single)?;
+        let entry = if workload.operation == Operation::Factor {
+            Entry::Lapack(
+                self.address(&format!("{}_", workload.function.short_name().to_lowercase()))?,
+            )
+        } else {
+            let single = function(workload.routine, workload.function.precision);
+            Entry::Cblas(self.entry(single.context("there is no such function")?)?)
+        };
         let buffers = problem.buffers.iter().map(Data::whole).collect();
         Ok(Box::new(Prepared { problem, entry, members, buffers }))
     }
@@ -61,7 +79,14 @@ impl Runner for Prepared<'_> {
     fn run(&mut self, calls: u32) -> Result<()> {
         for arguments in (0..calls).flat_map(|_| &self.members) {
             // SAFETY: a problem's buffers are made to fit its operands.
-            unsafe { self.entry.call(arguments, &mut self.buffers) };
+            unsafe {
+                match &self.entry {
+                    Entry::Cblas(entry) => entry.call(arguments, &mut self.buffers),
+                    Entry::Lapack(address) => {
+                        factor(*address, &self.problem.workload, arguments, &mut self.buffers)
+                    }
+                }
+            }
         }
         Ok(())
     }
@@ -80,5 +105,46 @@ impl Runner for Prepared<'_> {
 
     fn settle(&self) {
         thread::sleep(SPIN_IS_OVER);
+    }
+}
+
+/// # Safety
+/// `address` is that of the workload's routine in LAPACK, and the buffers fit the arguments.
+unsafe fn factor(
+    address: *const c_void,
+    workload: &Workload,
+    arguments: &Arguments,
+    buffers: &mut [HostBuffer],
+) {
+    type Potrf = unsafe extern "C" fn(&u8, &c_int, *mut u8, &c_int, *mut u8, usize);
+    type Getrf = unsafe extern "C" fn(&c_int, &c_int, *mut u8, &c_int, *mut u8, *mut u8);
+    let [m, n, ld] = [workload.m, workload.n, arguments.size("a_ld")].map(|size| size as c_int);
+    let mut start = |name: &str| {
+        let buffer = &mut buffers[arguments.buffer(name)];
+        let offset = arguments.size(&format!("{name}_offset")) * buffer.precision().bytes();
+        buffer.bytes_mut()[offset..].as_mut_ptr()
+    };
+    // SAFETY: the caller's contract.
+    unsafe {
+        if workload.routine == "Potrf" {
+            let triangle = if workload.is_upper { b'U' } else { b'L' };
+            transmute::<*const c_void, Potrf>(address)(
+                &triangle,
+                &n,
+                start("a"),
+                &ld,
+                start("info"),
+                1,
+            );
+        } else {
+            transmute::<*const c_void, Getrf>(address)(
+                &m,
+                &n,
+                start("a"),
+                &ld,
+                start("pivots"),
+                start("info"),
+            );
+        }
     }
 }

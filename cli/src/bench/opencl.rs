@@ -62,7 +62,8 @@ impl Backend for OnDevice<'_> {
     }
 
     fn takes(&self, workload: &Workload) -> bool {
-        workload.layer.is_none() || matches!(self.library, Library::Linked)
+        let is_of_clblast = workload.layer.is_none() && !workload.function.routine.is_extension;
+        is_of_clblast || matches!(self.library, Library::Linked)
     }
 
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Box<dyn Runner + 'a>> {
@@ -110,6 +111,7 @@ impl Runner for Prepared<'_> {
         let call = Call {
             arguments: &self.problem.arguments,
             buffers: &self.buffers.iter().map(|memory| memory.buffer.get()).collect::<Vec<_>>(),
+            wait_list: &[],
             queue: &mut queue.get(),
             event: ptr::null_mut(),
         };

@@ -4,7 +4,7 @@ use super::data::Data;
 use crate::workload::{Operation, Structure, Transpose, Workload};
 use oxblast_verify::layer::LayerCase;
 use oxblast_verify::table::{Kind, Shape};
-use oxblast_verify::{Arguments, Precision, Value, constant};
+use oxblast_verify::{Arguments, Value, constant};
 
 /// Not 1, for which libraries skip work, and of a size that repeated calls cannot inflate.
 const ALPHA: f64 = -1.0;
@@ -71,6 +71,7 @@ impl Problem {
     /// Whether each call works on the last one's result, which in time would overflow.
     pub fn compounds(&self) -> bool {
         self.workload.structure == Structure::Triangular
+            || self.workload.operation == Operation::Factor
     }
 
     /// The index that a search must find.
@@ -87,13 +88,18 @@ impl Problem {
         }
         let [m, n, k, batch, order] = [*m, *n, *k, *batch, workload.order()].map(|x| x as f64);
         let real = match (workload.operation, workload.structure) {
+            (Operation::Factor, Structure::General) => {
+                let steps = m.min(n);
+                (2.0 * m * n - (m + n) * steps + 2.0 / 3.0 * steps * steps) * steps
+            }
+            (Operation::Factor, _) => n * n * n / 3.0,
             (Operation::Update, _) => n * (n + 1.0) * k,
             (Operation::TwoSidedUpdate, _) => 2.0 * n * (n + 1.0) * k,
-            (_, Structure::General) => 2.0 * m * n * k * batch,
+            (_, Structure::General) => 2.0 * m * n * k,
             (_, Structure::Triangular) => m * n * order,
             _ => 2.0 * m * n * order,
         };
-        (real * function.precision.parts().pow(2) as f64, "GFLOP/s")
+        (real * batch * function.precision.parts().pow(2) as f64, "GFLOP/s")
     }
 
     /// The elements of an operand that a call must read or write.
@@ -137,25 +143,29 @@ impl Problem {
             };
             self.arguments.set(&format!("{name}_{field}"), Value::Size(size));
         }
-        // Indices are as wide as single precision.
-        let precision = if shape == Shape::Index { Precision::Single } else { function.precision };
+        let precision = function.precision_of(shape);
         // With little beside its diagonal, a triangle can be applied hundreds of times over.
-        let scale = match operand.structure {
-            Structure::Triangular => 1.0 / operand.ld().max(64) as f64,
-            _ => 1.0,
-        };
+        let scale = if self.is_dominant(name) { 1.0 / operand.ld().max(64) as f64 } else { 1.0 };
         let mut data =
             Data::noise(precision, inputs, operand.length(), scale, self.buffers.len() as u64);
         self.shape_the_data(name, &mut data);
         self.buffers.push(data);
     }
 
+    /// Whether an operand's diagonal must outweigh the rest of it.
+    fn is_dominant(&self, name: &str) -> bool {
+        self.workload.operand(name).structure == Structure::Triangular
+            || self.workload.routine == "Potrf" && name == "a"
+    }
+
     /// Gives a triangle its diagonal, a search its one extreme element, and ROTM its matrix.
     fn shape_the_data(&self, name: &str, data: &mut Data) {
-        let Workload { routine, operation, function, .. } = self.workload;
+        let Workload { routine, operation, function, batch, .. } = self.workload;
         let operand = self.workload.operand(name);
-        let mut set = |row, column, x: f64| data.set(operand.position(0, row, column), x.into());
-        if operand.structure == Structure::Triangular {
+        let mut set = |row, column, x: f64| {
+            (0..batch).for_each(|member| data.set(operand.position(member, row, column), x.into()));
+        };
+        if self.is_dominant(name) {
             (0..operand.rows).for_each(|row| set(row, row, 1.0 + (row % 5) as f64 / 256.0));
         } else if operation == Operation::Search && name == "x" {
             let extreme = match routine {

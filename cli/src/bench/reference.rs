@@ -38,6 +38,7 @@ pub fn expected(problem: &Problem, at: Coordinate) -> Sum {
     let old = matrix(workload.output(), Transpose::No)(row, column);
     let unscaled = match workload.operation {
         Operation::Product => product(problem, problem.data(nth_operand(workload, 1)), at),
+        Operation::Factor => unreachable!("factors have a check of their own"),
         Operation::Solve => Sum { terms: workload.order(), ..old.into() },
         Operation::Update | Operation::TwoSidedUpdate => update(problem, at),
         Operation::Copy => matrix(nth_operand(workload, 0), transposes[0])(row, column).into(),
@@ -101,7 +102,7 @@ fn nth_operand(workload: &Workload, n: usize) -> &'static str {
 }
 
 /// Any element of an operand's `transpose`, stored or implied.
-fn elements<'a>(
+pub fn elements<'a>(
     workload: &Workload,
     name: &str,
     data: &'a Data,

@@ -1,6 +1,7 @@
 //! A check of some hundred elements of a result, cheap enough for the largest workloads.
 
 use super::data::Data;
+use super::factor_check;
 use super::problem::Problem;
 use super::reference::{self, Coordinate, Sum};
 use crate::workload::{Operation, Workload};
@@ -22,7 +23,7 @@ pub struct SpotCheck<'a> {
 
 impl<'a> SpotCheck<'a> {
     pub fn new(problem: &'a Problem) -> Self {
-        if problem.layer.is_some() {
+        if problem.layer.is_some() || problem.workload.operation == Operation::Factor {
             return Self { problem, expected: Vec::new() };
         }
         let workload @ Workload { batch, .. } = &problem.workload;
@@ -63,6 +64,9 @@ impl<'a> SpotCheck<'a> {
                 (elements(workload.offset, 1)?.period.index(0), self.problem.extreme());
             ensure!(got as usize == expected, "wrong result: index {got}, not {expected}");
             return Ok(());
+        }
+        if *operation == Operation::Factor {
+            return factor_check::check(self.problem, &elements(0, before.length)?);
         }
         let is_read_whole = *operation == Operation::Solve || before.length <= READ_WHOLE;
         let whole = is_read_whole.then(|| elements(0, before.length)).transpose()?;

@@ -21,6 +21,8 @@ in dgemm, gives its precision: s, d, c, z or h.
 
   Routine    gemm                            MxNxK      [default: 1024]
   and sizes  symm, hemm, trmm, trsm          MxN        [default: 1024]
+             getrf                           MxN        [default: 1024]
+             potrf                           N          [default: 1024]
              syrk, herk, syr2k, her2k        NxK        [default: 1024]
              gemv, ger, geru, gerc, omatcopy MxN        [default: 4096]
              gbmv                            MxNxKLxKU  [default: 4096]
@@ -31,7 +33,7 @@ in dgemm, gives its precision: s, d, c, z or h.
 
   Options    n, t or c for each transpose    [default: n]
              row, right, upper, unit         [default: column-major, left, lower, non-unit]
-             batch=COUNT                     a strided batch of GEMMs
+             batch=COUNT                     a strided batch of gemm, trsm, potrf or getrf
              half, bfloat16                  SGEMM from 16-bit inputs; peers get them as floats
              beta                            adds half of the old C or y [default: beta is 0]
              offset=ELEMENTS                 where each operand starts in its buffer
@@ -190,8 +192,11 @@ impl Workload {
         parameters.filter(|x| matches!(x.kind, Kind::Operand { .. })).map(|x| x.name)
     }
 
-    /// The operand that is checked: the last one written.
+    /// The operand that is checked: the factors, or else the last one written.
     pub fn output(&self) -> &'static str {
+        if self.operation == Operation::Factor {
+            return "a";
+        }
         let mut parameters = self.function.routine.parameters.iter();
         let last = parameters.rfind(|x| matches!(x.kind, Kind::Operand { written: true, .. }));
         last.expect("every routine writes").name
@@ -253,9 +258,13 @@ impl Workload {
             ("offset", elements) => {
                 self.offset = elements.parse::<u32>().context("the offset")? as usize
             }
-            ("batch", count) if self.routine == "Gemm" => {
+            ("batch", count) if self.operation == Operation::Factor => {
+                self.batch = positive(count)?
+            }
+            ("batch", count) if matches!(self.routine, "Gemm" | "Trsm") => {
                 self.batch = positive(count)?;
-                self.function = function("GemmStridedBatched", self.function.precision)
+                let batched = format!("{}StridedBatched", self.routine);
+                self.function = function(&batched, self.function.precision)
                     .context("there is no batch in this precision")?;
             }
             (letters, "") if letters.len() == allowed.len() && !letters.is_empty() => {

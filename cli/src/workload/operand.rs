@@ -58,6 +58,7 @@ impl Workload {
             "y" if is_update => (n, 1),
             "x" => (before(0, m, n).1, 1),
             "y" | "z" => (before(0, m, n).0, 1),
+            "pivots" => (m.min(n), 1),
             "sparam" => (5, 1),
             _ => (1, 1),
         }

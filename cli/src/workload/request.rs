@@ -102,7 +102,7 @@ fn routine_and_precision(name: &str) -> Result<(String, Option<Precision>)> {
         return Ok((routine, Some(precision)));
     }
     // BLAS spells a few otherwise, such as isamax and dznrm2.
-    let has_the_name = |x: &Subject| is_same(x.function.name.trim_start_matches("CLBlast"), name);
+    let has_the_name = |x: &Subject| is_same(x.function.short_name(), name);
     if let Some(subject) = Subject::all().find(has_the_name) {
         return Ok((subject.routine(), Some(subject.function.precision)));
     }
@@ -119,7 +119,7 @@ mod tests {
 
     fn functions(text: &str, option: &[Precision]) -> Vec<&'static str> {
         let subjects = text.parse::<Request>().unwrap().subjects(option);
-        subjects.iter().map(|subject| &subject.function.name["CLBlast".len()..]).collect()
+        subjects.iter().map(|subject| subject.function.short_name()).collect()
     }
 
     /// Many routines begin with a precision's letter, such as swap, dot, copy and hemm.
@@ -130,7 +130,7 @@ mod tests {
             let mut names =
                 vec![(format!("{precision}{routine}"), vec![]), (routine, vec![precision])];
             if subject.cases == crate::workload::Cases::Own {
-                names.push((subject.function.name.replace("CLBlast", ""), vec![]));
+                names.push((subject.function.short_name().into(), vec![]));
             }
             for (name, option) in names {
                 assert!(name.parse::<Request>().unwrap().subjects(&option) == [subject], "{name}");

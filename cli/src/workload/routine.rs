@@ -9,6 +9,8 @@ pub enum Operation {
     /// A times a matrix or a vector.
     Product,
     Solve,
+    /// Cholesky or LU, in place.
+    Factor,
     /// X Y' or X X', where `'` conjugates if the result is Hermitian.
     Update,
     /// X Y' + Y X'.
@@ -25,12 +27,13 @@ pub enum Operation {
     Search,
 }
 
-const ROUTINES: [(Operation, &str); 12] = [
+const ROUTINES: [(Operation, &str); 13] = [
     (
         Operation::Product,
         "Gemm Symm Hemm Trmm Gemv Gbmv Symv Sbmv Spmv Hemv Hbmv Hpmv Trmv Tbmv Tpmv",
     ),
     (Operation::Solve, "Trsm Trsv Tbsv Tpsv"),
+    (Operation::Factor, "Potrf Getrf"),
     (Operation::Update, "Syrk Herk Ger Geru Gerc Syr Spr Her Hpr"),
     (Operation::TwoSidedUpdate, "Syr2k Her2k Syr2 Spr2 Her2 Hpr2"),
     (Operation::Copy, "Omatcopy Axpy Scal Copy Swap"),
@@ -90,7 +93,7 @@ pub fn form(routine: &str) -> (Structure, Storage) {
     let structure = match &routine[..2] {
         "Tr" | "Tb" | "Tp" => Structure::Triangular,
         "Sy" | "Sb" | "Sp" => Structure::Symmetric,
-        "He" | "Hb" | "Hp" => Structure::Hermitian,
+        "He" | "Hb" | "Hp" | "Po" => Structure::Hermitian,
         _ => Structure::General,
     };
     let storage = match &routine[1..2] {

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use oxblast_verify::{Precision, Target, functions};
 
-use super::{Storage, Workload, routines};
+use super::{Operation, Storage, Workload, routines};
 
 /// A CPU gets sizes that are so many times smaller.
 const CPU_DIVISOR: f64 = 6.0;
@@ -62,7 +62,7 @@ impl Sweep {
     /// Adds `count` calls of each routine that has no group of its own. They take its precisions in
     /// turn, but for half, which no other BLAS has.
     fn rest_of_level(&mut self, group: &'static str, level: u8, count: usize) {
-        for (name, _) in routines().filter(|x| !matches!(x.0, "Gemm" | "Trsm" | "Gemv")) {
+        for (name, _) in of_blas().filter(|x| !matches!(x.0, "Gemm" | "Trsm" | "Gemv")) {
             let mut all: Vec<_> = functions()
                 .filter(|x| x.routine.name == name && super::routine::level(*x) == level)
                 .filter(|x| x.precision != Precision::Half)
@@ -167,6 +167,10 @@ impl Sweep {
     }
 }
 
+fn of_blas() -> impl Iterator<Item = (&'static str, Operation)> {
+    routines().filter(|(_, operation)| *operation != Operation::Factor)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -189,7 +193,7 @@ mod tests {
     #[test]
     fn a_sweep_has_every_routine() {
         let drawn = draw(0, 1.0);
-        for (name, _) in routines() {
+        for (name, _) in of_blas() {
             assert!(drawn.iter().any(|workload| workload.routine == name), "{name}");
         }
     }

@@ -33,8 +33,24 @@ INLINE float total_of(Sum sum) { return sum; }
 typedef JOIN(TOKEN_ELEMENT, WIDTH) __attribute__((aligned(sizeof(TOKEN_ELEMENT)))) StoredTokens;
 typedef float8 Sum;
 
-INLINE Sum add_products(floats x, floats y, Sum sum) { return x.hi * y.hi + (x.lo * y.lo + sum); }
-INLINE float total_of(Sum sum) { return dot(sum.lo + sum.hi, (float4)1); }
+// In a swizzle Oclgrind loses track of what is initialised.
+typedef union {
+  floats whole;
+  Sum halves[2];
+  float at[WIDTH];
+} Parts;
+
+INLINE Sum add_products(floats x, floats y, Sum sum) {
+  const Parts u = {x}, v = {y};
+  return u.halves[1] * v.halves[1] + (u.halves[0] * v.halves[0] + sum);
+}
+
+INLINE float total_of(Sum sum) {
+  Parts parts;
+  parts.halves[0] = sum;
+  UNROLL for (int n = 7; n > 0; n--) parts.at[(n - 1) / 2] += parts.at[n];
+  return parts.at[0];
+}
 #endif
 
 // Those in blocks are yet to be scaled.

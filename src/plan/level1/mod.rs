@@ -1,5 +1,6 @@
 //! Routines on vectors. All but ROTG and ROTMG are bound by memory bandwidth.
 
+pub mod axpby;
 pub mod map;
 pub(super) mod partials;
 pub mod reduce;

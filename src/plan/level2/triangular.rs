@@ -4,6 +4,7 @@ use std::mem;
 use std::ops::Range;
 
 use super::product::{Product, ROW_SUMS};
+use crate::plan::factor::Stack;
 use crate::plan::level1::map;
 use crate::plan::substitution::{LookAhead, Substitution};
 use crate::plan::{Plan, Source, source};
@@ -70,10 +71,11 @@ impl System {
             plan.launch(kernel, 1, &[&a, &x, &[rows.start, rows.end]]);
             return rows;
         }
-        let substitution = Substitution::choose(plan, &a, 1);
+        let substitution = Substitution::choose(plan, &a, 1, 1);
         let Some(look_ahead) = substitution.with_look_ahead(plan) else {
             let rows = self.take(unsolved, substitution.rows());
-            substitution.launch(plan, Scalar::ONE, a, self.column(rows.clone()), rows.start);
+            let [a, b] = [a, self.column(rows.clone())].map(Stack::single);
+            substitution.launch(plan, Scalar::ONE, a, b, rows.start);
             return rows;
         };
         // It takes only triangles that are stored whole.

@@ -7,7 +7,7 @@ mod solve;
 
 pub use hermitian::hemm;
 pub use rank_update::{RankUpdate, rank_2k, rank_k};
-pub use solve::solve;
+pub use solve::{solve, solve_batch};
 
 use super::gemm::{Product, Structured, gemm};
 use super::panels::pieces;

@@ -3,14 +3,15 @@
 
 use super::Triangular;
 use crate::error::Result;
-use crate::plan::gemm::{Product, gemm};
+use crate::plan::factor::small::{self, Exchange};
+use crate::plan::factor::{Stack, cut};
+use crate::plan::gemm::{self, Batch, Product};
 use crate::plan::level1::map;
 use crate::plan::level2::triangular;
 use crate::plan::substitution::Substitution;
 use crate::plan::{Kernel, Plan, Source, extra, source};
 use crate::settings::Family;
 use crate::types::Scalar;
-use crate::view::ElementType;
 
 static SOLVE_TILE: Source = source!("solve_tile":
     "common/fp_barrier.cl", "common/divide.cl", "level3/as_lower.cl", "solve/tile.cl");
@@ -32,70 +33,80 @@ const TILES: [Tile; 5] = [
 ];
 
 /// The best tile for the next launch that fits and that the driver takes, with its kernel.
-fn choose_tile(plan: &Plan, element: ElementType) -> (Tile, Kernel) {
+fn choose_tile(plan: &Plan, b: &Stack) -> (Tile, Kernel) {
     // Holds a block of A and a tile of B, each with a column of padding.
     let bytes = |tile: &Tile| tile.rows * (tile.rows + tile.cols + 2) * plan.accumulator.bytes();
     let with_kernel = |tile: Tile| {
-        let kernel = plan.kernel(&SOLVE_TILE, element);
+        let kernel = plan.kernel(&SOLVE_TILE, b.first.element);
         (tile, kernel.define("ROWS", tile.rows).define("COLS", tile.cols))
     };
     let fits = |tile: &Tile| bytes(tile) < plan.profile.device.local_memory_bytes;
-    let mut choices = TILES.into_iter().filter(fits).map(with_kernel);
+    // The kernel stages a whole tile, which a batch would pay for with each member.
+    let is_needed = |tile: &Tile| b.count == 1 || tile.rows < 2 * b.first.rows;
+    let mut choices = TILES.into_iter().filter(fits).filter(is_needed).map(with_kernel);
     let accepted = choices.find(|(_, kernel)| !plan.is_refused(kernel));
     accepted.unwrap_or_else(|| with_kernel(TILES[TILES.len() - 1]))
 }
 
 /// Solves A X = alpha B, and leaves X in B.
-pub fn solve(plan: &mut Plan, system: Triangular) -> Result<()> {
-    let Triangular { alpha, a, b } = system;
-    if alpha == Scalar::ZERO {
-        extra::clear(plan, b);
-    } else if b.cols == 1 {
-        map::scale_or_clear(plan, alpha, b.first_column());
-        triangular::solve(plan, a, b.first_column());
+pub fn solve(plan: &mut Plan, Triangular { alpha, a, b }: Triangular) -> Result<()> {
+    solve_batch(plan, alpha, Stack::single(a), Stack::single(b))
+}
+
+/// The same for each member of a batch.
+pub fn solve_batch(plan: &mut Plan, alpha: Scalar, a: Stack, b: Stack) -> Result<()> {
+    if alpha == Scalar::ZERO && b.count == 1 {
+        extra::clear(plan, b.first);
+    } else if alpha == Scalar::ZERO {
+        // GEMM clears a batch, and reads none of its operands.
+        let [left, right] =
+            [b.first.block(0..b.first.rows, 0..1), b.first.block(0..1, 0..b.first.cols)];
+        let product = Product::new(alpha, left, right, Scalar::ZERO, b.first);
+        gemm::batched(plan, product, &Batch::strided(b.count, [b.stride; 3]))?;
+    } else if b.first.cols == 1 && b.count == 1 {
+        map::scale_or_clear(plan, alpha, b.first.first_column());
+        triangular::solve(plan, a.first, b.first.first_column());
     } else {
-        solve_recursively(plan, system)?;
+        solve_recursively(plan, alpha, a, b)?;
     }
     Ok(())
 }
 
 /// Adds the launch that solves the whole system, and tells whether it is small enough for that.
-fn solve_in_one_launch(plan: &mut Plan, Triangular { alpha, a, b }: Triangular) -> bool {
+fn solve_in_one_launch(plan: &mut Plan, alpha: Scalar, a: Stack, b: Stack) -> bool {
+    if small::suits(&b) {
+        small::launch(plan, alpha, &[a], Exchange::None, b);
+        return true;
+    }
     if plan.profile.family == Family::Cpu {
-        let (tile, kernel) = choose_tile(plan, b.element);
-        let is_small = a.rows <= tile.rows;
+        let (tile, kernel) = choose_tile(plan, &b);
+        let (is_small, tasks) = (b.first.rows <= tile.rows, b.first.cols.div_ceil(tile.cols));
         if is_small {
-            plan.launch(kernel, b.cols.div_ceil(tile.cols), &[&alpha, &a, &b]);
+            let batch = [a.stride, b.stride, tasks.cast_signed(), 0];
+            plan.launch(kernel, tasks * b.count, &[&alpha, &a.first, &b.first, &batch]);
         }
         return is_small;
     }
-    let substitution = Substitution::choose(plan, &a, b.cols);
-    let is_small = a.rows <= substitution.rows();
+    let substitution = Substitution::choose(plan, &a.first, b.first.cols, b.count);
+    let is_small = b.first.rows <= substitution.rows();
     if is_small {
         substitution.launch(plan, alpha, a, b, 0);
     }
     is_small
 }
 
-fn solve_recursively(plan: &mut Plan, system: Triangular) -> Result<()> {
-    if solve_in_one_launch(plan, system) {
+fn solve_recursively(plan: &mut Plan, alpha: Scalar, a: Stack, b: Stack) -> Result<()> {
+    if solve_in_one_launch(plan, alpha, a, b) {
         return Ok(());
     }
-    let Triangular { alpha, a, b } = system;
-    // A cut at a power of two keeps every product aligned, and leaves only the last block partial.
-    let cut = a.rows.next_power_of_two() / 2;
-    let (top, bottom) = (0..cut, cut..a.rows);
-    let (first, second) = if a.ku == 0 { (top, bottom) } else { (bottom, top) };
-    let off_diagonal = a.block(second.clone(), first.clone());
-    let [first, second] = [(first, alpha), (second, Scalar::ONE)].map(|(rows, alpha)| Triangular {
-        alpha,
-        a: a.block(rows.clone(), rows.clone()),
-        b: b.block(rows, 0..b.cols),
-    });
+    let (order, cols) = (b.first.rows, b.first.cols);
+    let (top, bottom) = (0..cut(order), cut(order)..order);
+    let (first, second) = if a.first.ku == 0 { (top, bottom) } else { (bottom, top) };
+    let [solved, rest] = [&first, &second].map(|rows| b.block(rows.clone(), 0..cols));
 
-    solve_recursively(plan, first)?;
-    gemm(plan, Product::new(-Scalar::ONE, off_diagonal, first.b, alpha, second.b))?;
-    solve_recursively(plan, second)
+    solve_recursively(plan, alpha, a.block(first.clone(), first.clone()), solved)?;
+    rest.subtract_product(plan, alpha, a.block(second.clone(), first), solved)?;
+    solve_recursively(plan, Scalar::ONE, a.block(second.clone(), second), rest)
 }
 
 #[cfg(test)]
@@ -103,7 +114,7 @@ mod tests {
     use super::*;
     use crate::profile::Profile;
     use crate::types::{Diagonal, Triangle};
-    use crate::view::{Matrix, Memory};
+    use crate::view::{ElementType, Matrix, Memory};
 
     #[test]
     fn each_block_of_the_diagonal_is_one_launch_over_nearly_all_of_a_gpu() {

@@ -100,7 +100,8 @@ impl Client {
     /// Makes a call that asks for no event, and gives its status.
     pub fn call_without_event(case: &Case, uploaded: &Uploaded, queue: &CommandQueue) -> i32 {
         let (arguments, buffers) = (&case.arguments, &uploaded.handles());
-        let call = Call { arguments, buffers, queue: &mut queue.get(), event: null_mut() };
+        let call =
+            Call { arguments, buffers, wait_list: &[], queue: &mut queue.get(), event: null_mut() };
         let entry = Library::Linked.entry(case.function).expect("a linked function");
         // SAFETY: the handles are alive, and a case's arrays are as long as its batch.
         as_library(|| unsafe { entry.call(&call) })

@@ -1,7 +1,10 @@
 //! Routines in which each result comes from one element of each operand.
 
-use crate::{builder::CaseBuilder, expectation::Rule, storage::Form, sum::Sum};
+use crate::{Value, builder::CaseBuilder, expectation::Rule, storage::Form, sum::Sum};
 use num_complex::Complex64;
+
+/// Of a division, and of the product with it.
+const QUOTIENT_ROUNDINGS: usize = 6;
 
 pub fn swap(builder: &mut CaseBuilder) {
     let vector = Form::vector(builder.length());
@@ -54,6 +57,42 @@ pub fn axpy_batched(builder: &mut CaseBuilder) {
         let (x, y) = (builder.load(&xs[member]), builder.load(&ys[member]));
         builder.expect(&ys[member], Sum::of(x).scaled(alphas[member]) + Sum::of(y));
     }
+}
+
+pub fn axpby(builder: &mut CaseBuilder) {
+    let vector = Form::vector(builder.length());
+    let [alpha, beta] = [
+        ["alpha", "alpha_numerator", "alpha_denominator"],
+        ["beta", "beta_numerator", "beta_denominator"],
+    ]
+    .map(|names| factor(builder, names));
+    let x = builder.input("x", vector, alpha);
+    let (output, y) = builder.operand("y", vector, beta);
+    let sum = Sum::of(x).scaled(alpha) + Sum::of(y).scaled(beta);
+    let tolerance = Sum { roundings: sum.roundings + QUOTIENT_ROUNDINGS, ..sum.clone() }
+        .tolerance(builder.precision(), false);
+    builder.require(&output, Rule::Near { value: sum.value, tolerance });
+}
+
+/// A scalar of AXPBY, times the quotient of its two stored values.
+fn factor(
+    builder: &mut CaseBuilder,
+    [name, numerator, denominator]: [&'static str; 3],
+) -> Complex64 {
+    let (given, is_zero) = (builder.scalar(name), builder.rarely(8));
+    let [numerator, denominator] = [numerator, denominator].map(|name| {
+        if !is_zero && builder.rarely(3) {
+            builder.arguments.set(&format!("{name}_buffer"), Value::Null);
+            builder.arguments.set(&format!("{name}_offset"), Value::Size(0));
+            return Complex64::ONE;
+        }
+        let stored = builder.place(name, Form::vector(1));
+        let value =
+            Complex64::new(builder.away_from_zero(0.25, 4.0), builder.away_from_zero(0.25, 4.0));
+        stored.store(&mut builder.buffers, |_, _| if is_zero { Complex64::ZERO } else { value });
+        builder.load(&stored)[(0, 0)]
+    });
+    if is_zero { Complex64::ZERO } else { given * (numerator / denominator) }
 }
 
 pub fn had(builder: &mut CaseBuilder) {

@@ -2,6 +2,7 @@
 
 mod convolution;
 mod elementwise;
+mod factorizations;
 mod products;
 mod reductions;
 mod rotations;
@@ -24,6 +25,7 @@ pub(crate) fn generate(builder: &mut CaseBuilder) {
         "Copy" => elementwise::copy(builder),
         "Axpy" => elementwise::axpy(builder),
         "AxpyBatched" => elementwise::axpy_batched(builder),
+        "Axpby" => elementwise::axpby(builder),
         "Had" => elementwise::had(builder),
         "Omatcopy" => elementwise::omatcopy(builder),
         "Dot" | "Dotu" => reductions::dot(builder, Symmetric),
@@ -47,6 +49,11 @@ pub(crate) fn generate(builder: &mut CaseBuilder) {
         "Herk" | "Her2k" => updates::syrk(builder, Hermitian),
         "Trmv" | "Tbmv" | "Tpmv" | "Trmm" => triangular::multiply(builder),
         "Trsv" | "Tbsv" | "Tpsv" | "Trsm" => triangular::solve(builder),
+        "TrsmStridedBatched" => triangular::solve_batch(builder),
+        "Potrf" => factorizations::potrf(builder),
+        "Potrs" => factorizations::potrs(builder),
+        "Getrf" => factorizations::getrf(builder),
+        "Getrs" => factorizations::getrs(builder),
         "Im2col" => convolution::im2col(builder),
         "Col2im" => convolution::col2im(builder),
         "Convgemm" => convolution::convgemm(builder),

@@ -57,11 +57,32 @@ pub fn multiply(builder: &mut CaseBuilder) {
 
 pub fn solve(builder: &mut CaseBuilder) {
     let system = System::new(builder);
+    if system.alpha != Complex64::ZERO {
+        fill_solvable(builder, &system.a);
+    }
+    expect_solution(builder, &system);
+}
+
+pub fn solve_batch(builder: &mut CaseBuilder) {
+    let count = builder.batch_count();
+    let (order, rectangle) = sided_sizes(builder);
+    let triangles = builder.place_batch("a", builder.triangular(order), count);
+    let outputs = builder.place_batch("b", rectangle, count);
+    let (alpha, a_is_left) = (builder.scalar("alpha"), builder.is("side", "Left"));
+    // Members may share an input, so all are filled before any is loaded.
+    for a in triangles.iter().filter(|_| alpha != Complex64::ZERO) {
+        fill_solvable(builder, a);
+    }
+    for (a, output) in triangles.into_iter().zip(outputs) {
+        expect_solution(builder, &System { alpha, a, output, a_is_left });
+    }
+}
+
+fn expect_solution(builder: &mut CaseBuilder, system: &System) {
     if system.alpha == Complex64::ZERO {
         let zeros = Sum::of(builder.load(&system.output)).scaled(system.alpha);
         return builder.expect(&system.output, zeros);
     }
-    fill_solvable(builder, &system.a);
     let a = system.op_a(builder);
 
     // The right-hand side comes from a modest solution, which is where an explicit inverse fails.
@@ -74,7 +95,7 @@ pub fn solve(builder: &mut CaseBuilder) {
 }
 
 /// Fills a triangle whose solutions stay finite, half of the time with one ill-conditioned block.
-fn fill_solvable(builder: &mut CaseBuilder, a: &Operand) {
+pub fn fill_solvable(builder: &mut CaseBuilder, a: &Operand) {
     let order = a.form.rows;
     let start = builder.random.usize(..=order.saturating_sub(ILL_CONDITIONED_ORDER));
     let block = if builder.rarely(2) { start..start + ILL_CONDITIONED_ORDER } else { 0..0 };
