@@ -207,6 +207,240 @@ extern "C" {
 #endif // __cplusplus
 
 /**
+ * Sets y = alpha x + beta y, where each scalar is multiplied by its numerator and divided by its
+ * denominator. Those are elements of buffers, and one that is left out is 1.
+ * A quotient whose numerator is 0 is 0, and a vector whose factor is 0 is not read.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastSaxpby(size_t n, float alpha, cl_mem alpha_numerator_buffer,
+    size_t alpha_numerator_offset, cl_mem alpha_denominator_buffer,
+    size_t alpha_denominator_offset, cl_mem x_buffer, size_t x_offset, size_t x_inc, float beta,
+    cl_mem beta_numerator_buffer, size_t beta_numerator_offset, cl_mem beta_denominator_buffer,
+    size_t beta_denominator_offset, cl_mem y_buffer, size_t y_offset, size_t y_inc,
+    size_t wait_count, const cl_event *wait_list, cl_command_queue *queue, cl_event *event);
+
+/**
+ * Sets y = alpha x + beta y, where each scalar is multiplied by its numerator and divided by its
+ * denominator. Those are elements of buffers, and one that is left out is 1.
+ * A quotient whose numerator is 0 is 0, and a vector whose factor is 0 is not read.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastDaxpby(size_t n, double alpha, cl_mem alpha_numerator_buffer,
+    size_t alpha_numerator_offset, cl_mem alpha_denominator_buffer,
+    size_t alpha_denominator_offset, cl_mem x_buffer, size_t x_offset, size_t x_inc, double beta,
+    cl_mem beta_numerator_buffer, size_t beta_numerator_offset, cl_mem beta_denominator_buffer,
+    size_t beta_denominator_offset, cl_mem y_buffer, size_t y_offset, size_t y_inc,
+    size_t wait_count, const cl_event *wait_list, cl_command_queue *queue, cl_event *event);
+
+/**
+ * Sets y = alpha x + beta y, where each scalar is multiplied by its numerator and divided by its
+ * denominator. Those are elements of buffers, and one that is left out is 1.
+ * A quotient whose numerator is 0 is 0, and a vector whose factor is 0 is not read.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastCaxpby(size_t n, cl_float2 alpha, cl_mem alpha_numerator_buffer,
+    size_t alpha_numerator_offset, cl_mem alpha_denominator_buffer,
+    size_t alpha_denominator_offset, cl_mem x_buffer, size_t x_offset, size_t x_inc,
+    cl_float2 beta, cl_mem beta_numerator_buffer, size_t beta_numerator_offset,
+    cl_mem beta_denominator_buffer, size_t beta_denominator_offset, cl_mem y_buffer,
+    size_t y_offset, size_t y_inc, size_t wait_count, const cl_event *wait_list,
+    cl_command_queue *queue, cl_event *event);
+
+/**
+ * Sets y = alpha x + beta y, where each scalar is multiplied by its numerator and divided by its
+ * denominator. Those are elements of buffers, and one that is left out is 1.
+ * A quotient whose numerator is 0 is 0, and a vector whose factor is 0 is not read.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastZaxpby(size_t n, cl_double2 alpha,
+    cl_mem alpha_numerator_buffer, size_t alpha_numerator_offset, cl_mem alpha_denominator_buffer,
+    size_t alpha_denominator_offset, cl_mem x_buffer, size_t x_offset, size_t x_inc,
+    cl_double2 beta, cl_mem beta_numerator_buffer, size_t beta_numerator_offset,
+    cl_mem beta_denominator_buffer, size_t beta_denominator_offset, cl_mem y_buffer,
+    size_t y_offset, size_t y_inc, size_t wait_count, const cl_event *wait_list,
+    cl_command_queue *queue, cl_event *event);
+
+/**
+ * Trsm for each of batch_count systems of one shape that lie at even strides.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastStrsmStridedBatched(CLBlastLayout layout, CLBlastSide side,
+    CLBlastTriangle triangle, CLBlastTranspose a_transpose, CLBlastDiagonal diagonal, size_t m,
+    size_t n, float alpha, cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride,
+    cl_mem b_buffer, size_t b_offset, size_t b_ld, size_t b_stride, size_t batch_count,
+    size_t wait_count, const cl_event *wait_list, cl_command_queue *queue, cl_event *event);
+
+/**
+ * Trsm for each of batch_count systems of one shape that lie at even strides.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastDtrsmStridedBatched(CLBlastLayout layout, CLBlastSide side,
+    CLBlastTriangle triangle, CLBlastTranspose a_transpose, CLBlastDiagonal diagonal, size_t m,
+    size_t n, double alpha, cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride,
+    cl_mem b_buffer, size_t b_offset, size_t b_ld, size_t b_stride, size_t batch_count,
+    size_t wait_count, const cl_event *wait_list, cl_command_queue *queue, cl_event *event);
+
+/**
+ * Trsm for each of batch_count systems of one shape that lie at even strides.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastCtrsmStridedBatched(CLBlastLayout layout, CLBlastSide side,
+    CLBlastTriangle triangle, CLBlastTranspose a_transpose, CLBlastDiagonal diagonal, size_t m,
+    size_t n, cl_float2 alpha, cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride,
+    cl_mem b_buffer, size_t b_offset, size_t b_ld, size_t b_stride, size_t batch_count,
+    size_t wait_count, const cl_event *wait_list, cl_command_queue *queue, cl_event *event);
+
+/**
+ * Trsm for each of batch_count systems of one shape that lie at even strides.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastZtrsmStridedBatched(CLBlastLayout layout, CLBlastSide side,
+    CLBlastTriangle triangle, CLBlastTranspose a_transpose, CLBlastDiagonal diagonal, size_t m,
+    size_t n, cl_double2 alpha, cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride,
+    cl_mem b_buffer, size_t b_offset, size_t b_ld, size_t b_stride, size_t batch_count,
+    size_t wait_count, const cl_event *wait_list, cl_command_queue *queue, cl_event *event);
+
+/**
+ * Replaces a triangle of each Hermitian A by its Cholesky factor: A = L L^H, or A = U^H U.
+ * Its info becomes 0, or the order of the first leading block that is not positive definite.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastSpotrf(CLBlastLayout layout, CLBlastTriangle triangle, size_t n,
+    cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride, cl_mem info_buffer,
+    size_t info_offset, size_t batch_count, size_t wait_count, const cl_event *wait_list,
+    cl_command_queue *queue, cl_event *event);
+
+/**
+ * Replaces a triangle of each Hermitian A by its Cholesky factor: A = L L^H, or A = U^H U.
+ * Its info becomes 0, or the order of the first leading block that is not positive definite.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastDpotrf(CLBlastLayout layout, CLBlastTriangle triangle, size_t n,
+    cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride, cl_mem info_buffer,
+    size_t info_offset, size_t batch_count, size_t wait_count, const cl_event *wait_list,
+    cl_command_queue *queue, cl_event *event);
+
+/**
+ * Replaces a triangle of each Hermitian A by its Cholesky factor: A = L L^H, or A = U^H U.
+ * Its info becomes 0, or the order of the first leading block that is not positive definite.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastCpotrf(CLBlastLayout layout, CLBlastTriangle triangle, size_t n,
+    cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride, cl_mem info_buffer,
+    size_t info_offset, size_t batch_count, size_t wait_count, const cl_event *wait_list,
+    cl_command_queue *queue, cl_event *event);
+
+/**
+ * Replaces a triangle of each Hermitian A by its Cholesky factor: A = L L^H, or A = U^H U.
+ * Its info becomes 0, or the order of the first leading block that is not positive definite.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastZpotrf(CLBlastLayout layout, CLBlastTriangle triangle, size_t n,
+    cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride, cl_mem info_buffer,
+    size_t info_offset, size_t batch_count, size_t wait_count, const cl_event *wait_list,
+    cl_command_queue *queue, cl_event *event);
+
+/**
+ * Solves A X = B with the factor that Potrf has left in A. X replaces B, which is n by nrhs.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastSpotrs(CLBlastLayout layout, CLBlastTriangle triangle, size_t n,
+    size_t nrhs, cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride, cl_mem b_buffer,
+    size_t b_offset, size_t b_ld, size_t b_stride, size_t batch_count, size_t wait_count,
+    const cl_event *wait_list, cl_command_queue *queue, cl_event *event);
+
+/**
+ * Solves A X = B with the factor that Potrf has left in A. X replaces B, which is n by nrhs.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastDpotrs(CLBlastLayout layout, CLBlastTriangle triangle, size_t n,
+    size_t nrhs, cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride, cl_mem b_buffer,
+    size_t b_offset, size_t b_ld, size_t b_stride, size_t batch_count, size_t wait_count,
+    const cl_event *wait_list, cl_command_queue *queue, cl_event *event);
+
+/**
+ * Solves A X = B with the factor that Potrf has left in A. X replaces B, which is n by nrhs.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastCpotrs(CLBlastLayout layout, CLBlastTriangle triangle, size_t n,
+    size_t nrhs, cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride, cl_mem b_buffer,
+    size_t b_offset, size_t b_ld, size_t b_stride, size_t batch_count, size_t wait_count,
+    const cl_event *wait_list, cl_command_queue *queue, cl_event *event);
+
+/**
+ * Solves A X = B with the factor that Potrf has left in A. X replaces B, which is n by nrhs.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastZpotrs(CLBlastLayout layout, CLBlastTriangle triangle, size_t n,
+    size_t nrhs, cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride, cl_mem b_buffer,
+    size_t b_offset, size_t b_ld, size_t b_stride, size_t batch_count, size_t wait_count,
+    const cl_event *wait_list, cl_command_queue *queue, cl_event *event);
+
+/**
+ * Replaces each m by n matrix A by L and U, where A = P L U and L has a unit diagonal.
+ * Step i of min(m, n) exchanged row i with the row in its pivot. Both count from 1.
+ * Its info becomes 0, or the number of the first zero on the diagonal of U.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastSgetrf(CLBlastLayout layout, size_t m, size_t n,
+    cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride, cl_mem pivots_buffer,
+    size_t pivots_offset, size_t pivots_stride, cl_mem info_buffer, size_t info_offset,
+    size_t batch_count, size_t wait_count, const cl_event *wait_list, cl_command_queue *queue,
+    cl_event *event);
+
+/**
+ * Replaces each m by n matrix A by L and U, where A = P L U and L has a unit diagonal.
+ * Step i of min(m, n) exchanged row i with the row in its pivot. Both count from 1.
+ * Its info becomes 0, or the number of the first zero on the diagonal of U.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastDgetrf(CLBlastLayout layout, size_t m, size_t n,
+    cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride, cl_mem pivots_buffer,
+    size_t pivots_offset, size_t pivots_stride, cl_mem info_buffer, size_t info_offset,
+    size_t batch_count, size_t wait_count, const cl_event *wait_list, cl_command_queue *queue,
+    cl_event *event);
+
+/**
+ * Replaces each m by n matrix A by L and U, where A = P L U and L has a unit diagonal.
+ * Step i of min(m, n) exchanged row i with the row in its pivot. Both count from 1.
+ * Its info becomes 0, or the number of the first zero on the diagonal of U.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastCgetrf(CLBlastLayout layout, size_t m, size_t n,
+    cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride, cl_mem pivots_buffer,
+    size_t pivots_offset, size_t pivots_stride, cl_mem info_buffer, size_t info_offset,
+    size_t batch_count, size_t wait_count, const cl_event *wait_list, cl_command_queue *queue,
+    cl_event *event);
+
+/**
+ * Replaces each m by n matrix A by L and U, where A = P L U and L has a unit diagonal.
+ * Step i of min(m, n) exchanged row i with the row in its pivot. Both count from 1.
+ * Its info becomes 0, or the number of the first zero on the diagonal of U.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastZgetrf(CLBlastLayout layout, size_t m, size_t n,
+    cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride, cl_mem pivots_buffer,
+    size_t pivots_offset, size_t pivots_stride, cl_mem info_buffer, size_t info_offset,
+    size_t batch_count, size_t wait_count, const cl_event *wait_list, cl_command_queue *queue,
+    cl_event *event);
+
+/**
+ * Solves op(A) X = B with what Getrf has left in A and pivots. X replaces B, which is n by nrhs.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastSgetrs(CLBlastLayout layout, CLBlastTranspose a_transpose,
+    size_t n, size_t nrhs, cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride,
+    cl_mem pivots_buffer, size_t pivots_offset, size_t pivots_stride, cl_mem b_buffer,
+    size_t b_offset, size_t b_ld, size_t b_stride, size_t batch_count, size_t wait_count,
+    const cl_event *wait_list, cl_command_queue *queue, cl_event *event);
+
+/**
+ * Solves op(A) X = B with what Getrf has left in A and pivots. X replaces B, which is n by nrhs.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastDgetrs(CLBlastLayout layout, CLBlastTranspose a_transpose,
+    size_t n, size_t nrhs, cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride,
+    cl_mem pivots_buffer, size_t pivots_offset, size_t pivots_stride, cl_mem b_buffer,
+    size_t b_offset, size_t b_ld, size_t b_stride, size_t batch_count, size_t wait_count,
+    const cl_event *wait_list, cl_command_queue *queue, cl_event *event);
+
+/**
+ * Solves op(A) X = B with what Getrf has left in A and pivots. X replaces B, which is n by nrhs.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastCgetrs(CLBlastLayout layout, CLBlastTranspose a_transpose,
+    size_t n, size_t nrhs, cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride,
+    cl_mem pivots_buffer, size_t pivots_offset, size_t pivots_stride, cl_mem b_buffer,
+    size_t b_offset, size_t b_ld, size_t b_stride, size_t batch_count, size_t wait_count,
+    const cl_event *wait_list, cl_command_queue *queue, cl_event *event);
+
+/**
+ * Solves op(A) X = B with what Getrf has left in A and pivots. X replaces B, which is n by nrhs.
+ */
+PUBLIC_API CLBlastStatusCode OxBlastZgetrs(CLBlastLayout layout, CLBlastTranspose a_transpose,
+    size_t n, size_t nrhs, cl_mem a_buffer, size_t a_offset, size_t a_ld, size_t a_stride,
+    cl_mem pivots_buffer, size_t pivots_offset, size_t pivots_stride, cl_mem b_buffer,
+    size_t b_offset, size_t b_ld, size_t b_stride, size_t batch_count, size_t wait_count,
+    const cl_event *wait_list, cl_command_queue *queue, cl_event *event);
+
+/**
  * The version of oxblast, such as "0.1.0". CLBlast itself has no such function.
  */
 PUBLIC_API const char *OxBlastVersion(void);

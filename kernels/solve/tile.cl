@@ -12,34 +12,51 @@
 typedef value BlockRow[ROWS + 1];
 typedef value TileRow[COLS + 1];
 
-// The row and column of a position in a ROWS by `cols` tile of x. Consecutive positions are
-// consecutive in memory.
-INLINE int2 coordinate_of(Matrix x, uint cols, uint position) {
-  return abs(x.row_stride) == 1 ? (int2)(position % ROWS, position / ROWS)
-                                : (int2)(position / cols, position % cols);
-}
-
-// Rows beyond A's own are those of the identity.
+// Only the lower triangle is staged. Rows beyond A's own, to the end of their panel, are those of
+// the identity.
 INLINE void load_block(local BlockRow *block, Matrix a) {
-  for (uint position = 0; position < ROWS * ROWS; position++) {
-    const int2 at = coordinate_of(a, ROWS, position);
-    block[at.x][at.y] = at.x < a.rows ? matrix_at(a, at.x, at.y) : from_real(at.x == at.y);
+  DO_NOT_UNROLL for (int i = 0; i < ROUND_UP((int)a.rows, PANEL_ROWS); i++) {
+    for (int k = 0; k < i; k++) {
+      block[i][k] = i < a.rows ? as_seen_in(a, load(strided_address(a, i, k))) : ZERO;
+    }
+    block[i][i] = i < a.rows ? matrix_at(a, i, i) : ONE;
   }
 }
 
+// From B to the tile, or back, in the order of B's memory.
+INLINE void move_tile(local TileRow *tile, Matrix b, index col, bool is_back) {
+  const int cols = min(b.cols - col, (index)COLS);
+  if (b.col_stride == 1 && cols == COLS) {
+    DO_NOT_UNROLL for (int i = 0; i < b.rows; i++) {
+      global element *row = strided_address(b, i, col);
+      // All loads come before the stores, so that they are vectorized though the two might alias.
+      value moved[COLS];
+      UNROLL for (int j = 0; j < COLS; j++) moved[j] = is_back ? tile[i][j] : load(row + j);
+      UNROLL for (int j = 0; j < COLS; j++) {
+        if (is_back) store(row + j, moved[j]);
+        if (!is_back) tile[i][j] = moved[j];
+      }
+    }
+    return;
+  }
+  DO_NOT_UNROLL for (int j = 0; j < cols; j++) {
+    global element *stored = strided_address(b, 0, col + j);
+    _Pragma("unroll 4") for (int i = 0; i < b.rows; i++, stored += b.row_stride) {
+      if (is_back) store(stored, tile[i][j]);
+      if (!is_back) tile[i][j] = load(stored);
+    }
+  }
+}
+
+// What lies beyond B, to the end of a panel, is zero.
 INLINE void load_tile(local TileRow *tile, value alpha, Matrix b, index col) {
-  for (uint position = 0; position < ROWS * COLS; position++) {
-    const int2 at = coordinate_of(b, COLS, position);
-    const bool exists = at.x < b.rows && col + at.y < b.cols;
-    tile[at.x][at.y] = scale(alpha, exists ? load(strided_address(b, at.x, col + at.y)) : ZERO);
+  const int rows = ROUND_UP((int)b.rows, PANEL_ROWS);
+  DO_NOT_UNROLL for (int i = col + COLS > b.cols ? 0 : b.rows; i < rows; i++) {
+    for (int j = 0; j < COLS; j++) tile[i][j] = ZERO;
   }
-}
-
-INLINE void store_tile(local TileRow *tile, Matrix b, index col) {
-  for (uint position = 0; position < ROWS * COLS; position++) {
-    const int2 at = coordinate_of(b, COLS, position);
-    const bool exists = at.x < b.rows && col + at.y < b.cols;
-    if (exists) store(strided_address(b, at.x, col + at.y), tile[at.x][at.y]);
+  move_tile(tile, b, col, false);
+  DO_NOT_UNROLL for (int i = 0; i < rows; i++) {
+    for (int j = 0; j < COLS; j++) tile[i][j] = scale(alpha, tile[i][j]);
   }
 }
 
@@ -88,6 +105,6 @@ KERNEL solve_tile(const index tasks, const value alpha, MATRIX(a), MATRIX(b), co
     DO_NOT_UNROLL for (int top = 0; top < b.rows; top += PANEL_ROWS) {
       solve_panel(tile, block, top, b.rows);
     }
-    store_tile(tile, b, col);
+    move_tile(tile, b, col, true);
   }
 }

@@ -93,6 +93,9 @@ fn the_exports_are_those_of_netlib_and_of_the_header_under_all_their_names() {
     let in_c = standard.iter().filter(|name| name.starts_with("cblas_")).count();
     assert_eq!(declarations().count(), in_c + 8 * 4);
 
+    let in_lapack = |letter| ["potrf_", "getrf_", "gesv_"].map(|name| format!("{letter}{name}"));
+    standard.extend("sdcz".chars().flat_map(in_lapack));
+
     let mut expected: BTreeSet<_> = declarations().map(|(name, _)| name.to_owned()).collect();
     for name in standard {
         if !name.contains("xerbla") && !["lsame_", "RowMajorStrg"].contains(&&*name) {
