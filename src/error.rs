@@ -6,50 +6,79 @@ use crate::types::StatusCode;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed. An `operand` is named as in the routine's signature.
+#[allow(missing_docs, reason = "each message documents its fields")]
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// The queue is null.
     #[error("the queue is null")]
     NullQueue,
+    /// The queues of one call belong to more than one context.
     #[error("the queues belong to more than one context")]
     QueuesOfSeveralContexts,
+    /// The wait list, or an event in it, is null.
     #[error("the wait list, or an event in it, is null")]
     InvalidWaitList,
     /// An enum value, pointer, list or setting.
     #[error("{0}")]
     InvalidValue(String),
+    /// A size is out of range, or shapes do not fit.
     #[error("{0}")]
     InvalidDimension(String),
+    /// The batch is empty or too long.
     #[error("batch_count is {given}, and must be from 1 to {limit}")]
     InvalidBatchCount { given: usize, limit: usize },
+    /// The device has no double precision.
     #[error("the device has no double precision")]
     NoDoublePrecision,
+    /// A buffer is null, or of another context.
     #[error("{operand}_buffer is not a buffer of the queue's context")]
     InvalidBuffer { operand: &'static str },
+    /// A leading dimension is too small.
     #[error("{operand}_ld is {given}, and must be at least {needed}")]
     InvalidLeadingDimension { operand: &'static str, given: usize, needed: usize },
+    /// An increment is 0.
     #[error("{operand}_inc is 0, and must not be")]
     ZeroIncrement { operand: &'static str },
+    /// An operand reaches past the end of its buffer.
     #[error("{operand}_buffer has {given} bytes, and needs {needed}")]
     BufferTooSmall { operand: &'static str, given: usize, needed: usize },
+    /// An operand's addresses overflow, or lead below 0.
     #[error(
         "{operand} reaches outside any buffer: its sizes, offset and steps overflow or lead below 0"
     )]
     OutOfRange { operand: &'static str },
+    /// An output overlaps an input.
     #[error("{output} is written, and overlaps {input}, which is read: give it memory of its own")]
     Overlap { output: &'static str, input: &'static str },
+    /// The outputs of a batch overlap.
     #[error("members of the batch write the same elements of {output}")]
     OverlapInBatch { output: &'static str },
+    /// CLBlast has no kernel of this name.
     #[error("there is no kernel named {0:?}")]
     UnknownKernel(String),
+    /// A tuning parameter is missing.
     #[error("the parameters for {kernel} lack {parameter}")]
     MissingParameter { kernel: &'static str, parameter: &'static str },
+    /// A kernel's work-group is too large for the device.
     #[error("kernel {kernel} needs work-groups of {needed}, and the device allows it {limit}")]
     GroupTooLarge { kernel: &'static str, needed: usize, limit: usize },
+    /// The driver's compiler refused a kernel.
     #[error("kernel {kernel} did not build (OpenCL error {code}):\n{log}")]
     Build { kernel: &'static str, code: i32, log: String },
+    /// A function of OpenCL failed.
     #[error("{call} failed with OpenCL error {code}")]
     OpenCl { call: &'static str, code: i32 },
+    /// There is no device to choose.
+    #[error("OpenCL has no device: install a driver for your GPU, or PoCL")]
+    NoDevice,
+    /// A system has no single solution. `step` counts from 1.
+    #[error("the matrix is singular: step {step} of its factorization found no pivot")]
+    Singular { step: usize },
+    /// Cholesky's factorization does not exist.
+    #[error("the matrix is not positive definite: its leading block of order {order} is not")]
+    NotPositiveDefinite { order: usize },
+    /// A fault inside oxblast.
     #[error("a fault inside oxblast, please report it: {0}")]
     Internal(String),
 }
@@ -62,7 +91,10 @@ impl Error {
             Self::NullQueue => StatusCode::InvalidCommandQueue,
             Self::QueuesOfSeveralContexts => return opencl_sys::CL_INVALID_CONTEXT,
             Self::InvalidWaitList => StatusCode::InvalidEventWaitList,
-            Self::InvalidValue(_) => StatusCode::InvalidValue,
+            Self::NoDevice => return opencl_sys::CL_DEVICE_NOT_FOUND,
+            Self::InvalidValue(_) | Self::Singular { .. } | Self::NotPositiveDefinite { .. } => {
+                StatusCode::InvalidValue
+            }
             Self::InvalidDimension(_) => StatusCode::InvalidDimension,
             Self::InvalidBatchCount { .. } => StatusCode::InvalidBatchCount,
             Self::NoDoublePrecision => StatusCode::NoDoublePrecision,

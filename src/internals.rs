@@ -9,6 +9,7 @@ use crate::cache::DeviceState;
 pub use crate::cache::DiskCache;
 use crate::error::Result;
 pub use crate::fit::{Fit, Regret, Request as FitRequest};
+pub use crate::merit::Merit;
 use crate::plan::{Plan, gemm};
 pub use crate::profile::Profile;
 pub use crate::profile::tuning::{

@@ -6,7 +6,9 @@ use num_complex::{Complex32, Complex64};
 use crate::types::{Precision, Scalars};
 
 pub(super) mod sealed {
-    pub trait Sealed: Copy {
+    pub trait Sealed: Copy + Default {
+        const SCALAR_ONE: Self;
+
         fn scalar(self) -> num_complex::Complex64;
         fn scalars(values: &[Self]) -> crate::types::Scalars<'_>;
     }
@@ -31,12 +33,14 @@ pub trait ComplexElement: Element {
 pub trait WideElement: Element {}
 
 macro_rules! element {
-    ($type:ty, $precision:ident) => {
+    ($type:ty, $precision:ident, $one:expr) => {
         impl Element for $type {
             const PRECISION: Precision = Precision::$precision;
         }
 
         impl sealed::Sealed for $type {
+            const SCALAR_ONE: Self = $one;
+
             fn scalar(self) -> Complex64 {
                 Self::scalars(&[self]).of(0)
             }
@@ -48,11 +52,11 @@ macro_rules! element {
     };
 }
 
-element!(f16, Half);
-element!(f32, Single);
-element!(f64, Double);
-element!(Complex32, ComplexSingle);
-element!(Complex64, ComplexDouble);
+element!(f16, Half, f16::ONE);
+element!(f32, Single, 1.0);
+element!(f64, Double, 1.0);
+element!(Complex32, ComplexSingle, Complex32::ONE);
+element!(Complex64, ComplexDouble, Complex64::ONE);
 
 impl RealElement for f16 {}
 impl RealElement for f32 {}

@@ -6,6 +6,7 @@ use opencl3::memory::Buffer;
 /// Consecutive elements.
 #[derive(Clone, Copy, Debug)]
 pub struct Array<'a, T> {
+    /// What holds the elements.
     pub buffer: &'a Buffer<T>,
     /// The position of the first element.
     pub offset: usize,
@@ -14,6 +15,7 @@ pub struct Array<'a, T> {
 /// Elements that lie `inc` apart.
 #[derive(Clone, Copy, Debug)]
 pub struct Vector<'a, T> {
+    /// What holds the elements.
     pub buffer: &'a Buffer<T>,
     /// The position of the first element.
     pub offset: usize,
@@ -24,25 +26,33 @@ pub struct Vector<'a, T> {
 /// Columns, or rows in the row-major layout, that start `ld` apart.
 #[derive(Clone, Copy, Debug)]
 pub struct Matrix<'a, T> {
+    /// What holds the elements.
     pub buffer: &'a Buffer<T>,
     /// The position of the first element.
     pub offset: usize,
+    /// The leading dimension.
     pub ld: usize,
 }
 
 /// One [`Vector`] for each batch.
 #[derive(Clone, Copy, Debug)]
 pub struct Vectors<'a, T> {
+    /// What holds the elements.
     pub buffer: &'a Buffer<T>,
+    /// The position of each member's first element.
     pub offsets: &'a [usize],
+    /// Not 0. A negative one walks backwards from the offset.
     pub inc: isize,
 }
 
 /// One [`Matrix`] for each batch.
 #[derive(Clone, Copy, Debug)]
 pub struct Matrices<'a, T> {
+    /// What holds the elements.
     pub buffer: &'a Buffer<T>,
+    /// The position of each member's first element.
     pub offsets: &'a [usize],
+    /// The leading dimension.
     pub ld: usize,
 }
 
@@ -50,17 +60,24 @@ pub struct Matrices<'a, T> {
 /// cast to `usize`, walks backwards.
 #[derive(Clone, Copy, Debug)]
 pub struct StridedMatrices<'a, T> {
+    /// What holds the elements.
     pub buffer: &'a Buffer<T>,
+    /// The position of the first element.
     pub offset: usize,
+    /// The leading dimension.
     pub ld: usize,
+    /// From one member to the next.
     pub stride: usize,
 }
 
 /// The pivots of each member of a batch, each `stride` elements after the one before.
 #[derive(Clone, Copy, Debug)]
 pub struct Pivots<'a> {
+    /// What holds the elements.
     pub buffer: &'a Buffer<i32>,
+    /// The position of the first element.
     pub offset: usize,
+    /// From one member to the next.
     pub stride: usize,
 }
 

@@ -1,7 +1,7 @@
 //! Which device: the one that the environment names, or else the best.
 
-use clblast::internals::{has_fp64, setting};
-use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, Device};
+use clblast::internals::{Merit, has_fp64, setting};
+use opencl3::device::{CL_DEVICE_TYPE_ALL, Device};
 use opencl3::platform::{Platform, get_platforms};
 
 use crate::failure::{Failure, Result, is_tracing, tell};
@@ -20,17 +20,6 @@ pub enum Wanted {
     Any,
 }
 
-/// Earlier fields count for more.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Merit {
-    works: bool,
-    /// Without it, half of BLAS cannot run there.
-    has_double: bool,
-    is_no_cpu: bool,
-    has_own_memory: bool,
-    compute_units: u32,
-}
-
 const VARIABLES: [&str; 2] = ["CLBLAST_PLATFORM", "CLBLAST_DEVICE"];
 
 pub fn is_named() -> bool {
@@ -38,12 +27,12 @@ pub fn is_named() -> bool {
 }
 
 pub fn is_accelerator(device: Device) -> bool {
-    is_named() || merit(device).is_no_cpu
+    is_named() || Merit::of(&device).is_no_cpu
 }
 
 /// PoCL starts a linker for each kernel of a CPU, and aborts if it cannot wait for that.
 pub fn starts_a_linker(device: Device) -> bool {
-    !merit(device).is_no_cpu && platform_name(device) == "Portable Computing Language"
+    !Merit::of(&device).is_no_cpu && platform_name(device) == "Portable Computing Language"
 }
 
 /// Whether the driver's own threads need the dynamic loader's lock before a first kernel runs.
@@ -68,7 +57,7 @@ pub fn choose(wanted: Wanted) -> Result<Device> {
             .iter()
             .rev()
             .filter(|candidate| wanted == Wanted::Any || is_accelerator(candidate.device))
-            .max_by_key(|candidate| merit(candidate.device)),
+            .max_by_key(|candidate| rank(&candidate.device)),
         // As in CLBlast, the one that is not set is 0.
         _ => all.iter().find(|candidate| candidate.place == named.map(|n| n.unwrap_or(0))),
     };
@@ -92,14 +81,10 @@ fn candidates() -> Vec<Candidate> {
     all
 }
 
-fn merit(device: Device) -> Merit {
-    Merit {
-        works: device.available().unwrap_or(false) && device.compiler_available().unwrap_or(false),
-        has_double: has_fp64(&device),
-        is_no_cpu: device.dev_type().is_ok_and(|kind| kind & CL_DEVICE_TYPE_CPU == 0),
-        has_own_memory: device.host_unified_memory().is_ok_and(|is_shared| !is_shared),
-        compute_units: device.max_compute_units().unwrap_or(0),
-    }
+/// Without double precision, half of BLAS cannot run there.
+fn rank(device: &Device) -> (bool, bool, Merit) {
+    let merit = Merit::of(device);
+    (merit.works, has_fp64(device), merit)
 }
 
 fn none_among(all: &[Candidate]) -> Failure {

@@ -49,7 +49,9 @@ pub fn plan(plan: &mut Plan, products: Products) -> Result<()> {
 fn is_aligned(x: &Matrix, stride: isize) -> bool {
     let row_stride = if x.rows == 1 { 0 } else { x.row_stride };
     let starts = x.offset | row_stride | stride.unsigned_abs();
-    x.col_stride == 1 && starts % GPU_WIDTH == 0 && !matches!(x.memory, Memory::Unaligned(_))
+    x.col_stride == 1
+        && starts.is_multiple_of(GPU_WIDTH)
+        && !matches!(x.memory, Memory::Unaligned(_))
 }
 
 fn launch(plan: &mut Plan, products @ Products { first, count, strides }: Products) {
