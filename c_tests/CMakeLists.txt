@@ -65,6 +65,9 @@ foreach(example gemm_c gemm_ex_c gemm_cpp)
   add_test(NAME example_${example} COMMAND ${example})
   set_tests_properties(example_${example} PROPERTIES PASS_REGULAR_EXPRESSION "58 64[\r\n]+139 154")
 endforeach()
+use_strict_warnings(conjugate_gradients)
+add_test(NAME example_conjugate_gradients COMMAND conjugate_gradients)
+set_tests_properties(example_conjugate_gradients PROPERTIES PASS_REGULAR_EXPRESSION "500 of 500")
 
 # ---- An install, used from outside
 

@@ -12,6 +12,9 @@ target_link_libraries(gemm_c PRIVATE clblast)
 add_executable(gemm_ex_c gemm_ex.c)
 target_link_libraries(gemm_ex_c PRIVATE clblast)
 
+add_executable(conjugate_gradients conjugate_gradients.c)
+target_link_libraries(conjugate_gradients PRIVATE clblast)
+
 add_executable(gemm_cpp gemm.cpp)
 target_compile_features(gemm_cpp PRIVATE cxx_std_11)
 target_link_libraries(gemm_cpp PRIVATE clblast)

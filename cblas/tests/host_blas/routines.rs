@@ -27,6 +27,11 @@ fn the_wide_and_prefixed_names_and_the_newer_routines_work() {
 }
 
 #[test]
+fn the_factorizations_follow_lapack_with_integers_of_both_widths() {
+    passes("tests/c/lapack.c");
+}
+
+#[test]
 fn level_3_is_right_in_tiles_that_do_not_all_fit_on_the_device() {
     let Some(netlib) = netlib() else { return };
     let program = Program::build("tests/c/tiles.c").with_mock_driver();

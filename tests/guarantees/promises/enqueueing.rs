@@ -1,9 +1,9 @@
 //! A call only enqueues, and its event covers all of its work.
 
-use opencl3::event::CL_COMPLETE;
+use opencl3::event::{CL_COMPLETE, set_user_event_status};
 use oxblast_guarantees::layer::{self, Kind, Launch, Record};
 use oxblast_guarantees::{Client, Driver, Process, cases, enqueue};
-use oxblast_verify::{Case, Order, Value};
+use oxblast_verify::{Case, Library, Order, Value};
 
 use crate::backlog::out_of_order_queue;
 use crate::gemm_ex::{is_pending, user_event};
@@ -68,6 +68,30 @@ fn out_of_order_every_launch_follows_the_last_and_the_event_follows_all() {
     })
     .env("OXBLAST_KERNELS", "gpu")
     .run();
+}
+
+#[test]
+fn every_launch_of_an_extension_comes_after_its_wait_list() {
+    Process::of(Driver::Stub, || {
+        let client = Client::open();
+        let Some(queue) = out_of_order_queue(&client) else { return };
+        let cases = cases::shapes_of(cases::every_function(&client));
+        for case in cases.into_iter().filter(|case| case.function.routine.is_extension) {
+            let (uploaded, gate) = (client.upload(&case), user_event(&client));
+            let call = || uploaded.enqueue_after(&[&gate], &Library::Linked, &queue).unwrap();
+            let mut done = None;
+            let launches = layer::record(|| done = Some(layer::as_library(call))).launches();
+            let gate_id = Kind::Event.of(gate.get());
+            assert!(
+                launches.first().is_none_or(|first| first.waits_for.contains(&gate_id)),
+                "{case}"
+            );
+            assert!(is_one_chain(&launches) && is_pending(&done.unwrap()), "{case}");
+            set_user_event_status(gate.get(), CL_COMPLETE).unwrap();
+            queue.finish().unwrap();
+        }
+    })
+    .run_on_both_families();
 }
 
 #[test]
