@@ -22,8 +22,11 @@ compile_standard_library() {
     local libraries=$crate/sysroot/lib/rustlib/$target/lib
     touch "$crate/src/lib.rs"
     printf '[package]\nname = "empty"\nedition = "2021"\n[workspace]\n' > "$crate/Cargo.toml"
+    # Only MinGW's is ever run.
+    local level=0
+    [[ $target != *-windows-gnu ]] || level=3
     # Cargo has no other way to name a source outside the toolchain's own folder.
-    __CARGO_TESTS_ONLY_SRC_ROOT=$source RUSTC_BOOTSTRAP=1 CARGO_PROFILE_RELEASE_OPT_LEVEL=0 \
+    __CARGO_TESTS_ONLY_SRC_ROOT=$source RUSTC_BOOTSTRAP=1 CARGO_PROFILE_RELEASE_OPT_LEVEL=$level \
         cargo build --quiet --release -Zbuild-std=std --target "$target" \
         --manifest-path "$crate/Cargo.toml" --target-dir "$crate/target"
     cp "$crate/target/$target"/release/deps/*.{rlib,rmeta} "$libraries"
