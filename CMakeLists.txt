@@ -36,6 +36,11 @@ oxblast_import_targets(GLOBAL ${library_description}
 add_dependencies(clblast oxblast_cargo)
 add_dependencies(clblast_static oxblast_cargo)
 
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  include(cmake/Wheel.cmake)
+  return()
+endif()
+
 include(cmake/Install.cmake)
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Package.cmake)

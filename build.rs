@@ -26,6 +26,7 @@ fn main() {
     write("include/clblast_c.h", codegen::c_headers::clblast_c(&exports, &enums, &out));
     write("include/oxblast.h", codegen::c_headers::oxblast(&further_exports, &out));
     write("include/clblast.h", codegen::cpp_source::header(routines, &enums));
+    write("blas.py", codegen::python::module(&all, &enums));
 
     write("routines.inc", codegen::cpp_source::definitions(routines));
     #[cfg(feature = "cpp")]

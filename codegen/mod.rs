@@ -10,5 +10,6 @@ pub mod cpp_source;
 pub mod enums;
 pub mod exports;
 pub mod profiles;
+pub mod python;
 pub mod table;
 pub mod text;

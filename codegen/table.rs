@@ -1,5 +1,7 @@
 //! Reads `routines.txt`, `extensions.txt` and `enums.txt`. A malformed entry stops the build.
 
+use super::text::snake_case;
+
 /// One entry of `routines.txt` or `extensions.txt`.
 pub struct Routine {
     pub docs: Vec<&'static str>,
@@ -24,7 +26,7 @@ pub struct Parameter {
     pub kind: Kind,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Enum(&'static str),
     Size,
@@ -34,7 +36,7 @@ pub enum Kind {
     Operand { shape: Shape, written: bool },
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shape {
     Vector,
     Matrix,
@@ -76,14 +78,7 @@ pub struct Variant {
 impl Routine {
     /// The name in Rust, such as `gemm_batched`.
     pub fn snake_name(&self) -> String {
-        let mut snake = String::new();
-        for letter in self.name.chars() {
-            if letter.is_uppercase() && !snake.is_empty() {
-                snake.push('_');
-            }
-            snake.push(letter.to_ascii_lowercase());
-        }
-        snake
+        snake_case(self.name)
     }
 
     /// The arguments in C, up to the queue and the event that end every routine.

@@ -8,3 +8,11 @@ pub fn each<T>(items: impl IntoIterator<Item = T>, text: impl FnMut(T) -> String
 pub fn doc_comment(lines: &[&str]) -> String {
     each(lines, |line| format!("/// {line}\n"))
 }
+
+/// `GemmBatched` becomes `gemm_batched`.
+pub fn snake_case(name: &str) -> String {
+    each(name.char_indices(), |(position, letter)| {
+        let separator = if letter.is_uppercase() && position > 0 { "_" } else { "" };
+        format!("{separator}{}", letter.to_ascii_lowercase())
+    })
+}

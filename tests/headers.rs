@@ -20,15 +20,17 @@ fn generated(header: &str) -> PathBuf {
 }
 
 #[test]
-fn committed_headers_are_up_to_date() {
-    for header in HEADERS {
-        let committed = Path::new(env!("CARGO_MANIFEST_DIR")).join("include").join(header);
+fn committed_files_are_up_to_date() {
+    let headers = HEADERS.map(|header| (generated(header), format!("include/{header}")));
+    let python = (Path::new(env!("OUT_DIR")).join("blas.py"), "python/oxblast/blas.py".into());
+    for (generated, name) in headers.into_iter().chain([python]) {
+        let committed = Path::new(env!("CARGO_MANIFEST_DIR")).join(&name);
         if env::var_os("OXBLAST_UPDATE_HEADERS").is_some() {
-            fs::copy(generated(header), &committed).unwrap();
+            fs::copy(&generated, &committed).unwrap();
         }
         assert!(
-            fs::read(committed).unwrap() == fs::read(generated(header)).unwrap(),
-            "include/{header} is out of date. \
+            fs::read(committed).unwrap() == fs::read(generated).unwrap(),
+            "{name} is out of date. \
              Run: OXBLAST_UPDATE_HEADERS=1 cargo test --release --test headers"
         );
     }

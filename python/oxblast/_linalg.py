@@ -1,0 +1,122 @@
+"""`solve` and `cholesky`, with NumPy's rules for shapes and types."""
+
+from typing import Any
+
+import numpy as np
+from numpy.linalg import LinAlgError
+
+from . import _gemm, blas
+from ._array import Array, copy, empty, upload
+from ._call import Call, Operand, Taken
+from ._device import Choice
+from ._view import Shape, View, batches, stack_axes
+from .blas import Layout, Transpose, Triangle
+
+_INT32 = np.dtype(np.int32)
+
+
+def solve(a: Operand, b: Operand, *, device: Choice | None = None) -> Any:
+    """The x with `a @ x == b`, by LU with partial pivoting, as in `numpy.linalg.solve`.
+
+    `b` is a vector, a matrix or a stack of matrices. Raises `LinAlgError` if `a` is singular.
+    """
+    call = Call([a, b], device)
+    a, b = call.take(a), call.take(b)
+    n, dtype = _order(a.shape), _common_type(a, b)
+    if b.shape[-2:][:1] != (n,):
+        raise ValueError(f"the shapes {a.shape} and {b.shape} do not fit")
+    stack = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    x = _own_copy(call, b, dtype, (*stack, *b.shape[-2:]))
+    if not x.size:
+        return call.give(x)
+
+    lu = _own_copy(call, a, dtype, a.shape)
+    sides = x._view if b.ndim > 1 else x._view.with_axis(x.ndim)
+    # Where the layouts differ, it is the transpose of A that is factored.
+    is_row_major = lu._view.is_dense if sides.shape[-1] == 1 else sides.is_dense
+    is_transposed = not (lu._view if is_row_major else lu._view.transposed()).is_dense
+    factors = lu._view.transposed() if is_transposed else lu._view
+    layout = Layout.ROW_MAJOR if is_row_major else Layout.COL_MAJOR
+    count = lu.size // n**2
+    pivots = empty(View.dense((count, n), _INT32), call.device)
+    info = empty(View.dense((count,), _INT32), call.device)
+    blas.getrf(layout, n, n, _batch(lu, factors, count, n * n), pivots, info, count)
+
+    views = [factors, View.dense((*a.shape[:-2], 1, n), _INT32), sides]
+    (count, strides), offsets = batches(stack_axes(stack, views), views)
+    for a_offset, pivots_offset, x_offset in offsets:
+        blas.getrs(layout, Transpose.YES if is_transposed else Transpose.NO, n, sides.shape[-1],
+                   _batch(lu, factors, count, strides[0], a_offset),
+                   pivots._seen_as(View((count, n), (strides[1], 1), _INT32, pivots_offset)),
+                   _batch(x, sides, count, strides[2], x_offset), count)
+    if info.get().any():
+        raise LinAlgError("Singular matrix")
+    return call.give(x)
+
+
+def cholesky(a: Operand, *, upper: bool = False, device: Choice | None = None) -> Any:
+    """The lower triangular L with `L @ L.conj().mT == a`, as in `numpy.linalg.cholesky`.
+
+    Only the lower triangle of `a` is read. With `upper`, the upper one is, and the result is the
+    adjoint of L. Raises `LinAlgError` if `a` is not positive definite.
+    """
+    call = Call([a], device)
+    a = call.take(a)
+    n = _order(a.shape)
+    factor = _own_copy(call, a, _common_type(a), a.shape)
+    if factor.size:
+        view, count = factor._view, factor.size // n**2
+        info = empty(View.dense((count,), _INT32), call.device)
+        blas.potrf(Layout.ROW_MAJOR if view.is_dense else Layout.COL_MAJOR,
+                   Triangle.UPPER if upper else Triangle.LOWER,
+                   n, _batch(factor, view, count, n * n), info, count)
+        _clear_above_diagonal(factor.mT if upper else factor)
+        if info.get().any():
+            raise LinAlgError("Matrix is not positive definite")
+    return call.give(factor)
+
+
+def _order(shape: Shape) -> int:
+    if len(shape) < 2 or shape[-1] != shape[-2]:
+        raise LinAlgError(f"an array of the shape {shape} is no square matrix or stack of them")
+    return shape[-1]
+
+
+def _common_type(*operands: Taken) -> np.dtype[Any]:
+    types = [np.dtype(np.float64) if x.dtype.kind in "biu" else x.dtype for x in operands]
+    for dtype in types:
+        if dtype.char not in "fdFD":
+            raise TypeError(f"array type {dtype} is unsupported in linalg")
+    return np.result_type(*types)
+
+
+def _own_copy(call: Call, operand: Taken, dtype: np.dtype[Any], shape: Shape) -> Array:
+    """Broadcast to `shape`, with its matrices one after the other, in either layout."""
+    if isinstance(operand, Array) and (operand.shape, operand.dtype) == (shape, dtype):
+        if operand._view.is_dense or operand._view.transposed().is_dense:
+            return copy(operand)
+    values = np.broadcast_to(np.asarray(operand, dtype), shape)
+    return upload(values if operand.ndim > 1 else np.ascontiguousarray(values), call.device)
+
+
+def _batch(array: Array, view: View, count: int, stride: int, offset: int = 0) -> Array:
+    shape, strides = (count, *view.shape[-2:]), (stride, *view.strides[-2:])
+    return array._seen_as(View(shape, strides, view.dtype, offset))
+
+
+def _clear_above_diagonal(array: Array) -> None:
+    """By products of zeros. All squares of one size along the diagonal are one batch."""
+    view, n = array._view, array.shape[-1]
+    row_stride, col_stride = view.strides[-2:]
+    zeros = upload(np.zeros(n, view.dtype), array.device)
+    for size in (1 << level for level in range((n - 1).bit_length())):
+        count, rest = divmod(n, 2 * size)
+        step = 2 * size * (row_stride + col_stride)
+        # The whole squares, and then what the edge leaves of one more.
+        for first, members, cols in (0, count, size), (count, 1, rest - size):
+            if members and cols > 0:
+                blocks = View((*view.shape[:-2], members, size, cols),
+                              (*view.strides[:-2], step, row_stride, col_stride),
+                              view.dtype, first * step + size * col_stride)
+                column, row = (View.dense(x, view.dtype) for x in ((size, 1), (1, cols)))
+                _gemm.run(_gemm.plan(column, row, blocks), zeros, zeros, array)
