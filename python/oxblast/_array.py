@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 import oxblast
 
-from . import _device
+from . import _device, _pyopencl
 from ._device import Choice, Device, get_device
 from ._native import call_opencl, create, opencl
 from ._view import Shape, View
@@ -18,13 +18,13 @@ _BLOCK_BYTES = {"Q4_0": 18, "Q8_0": 34}
 
 
 class Buffer:
-    """One reference to a `cl_mem`. Its `owner` is kept too, lest a pool hand it out again."""
+    """One reference to a `cl_mem`. Its `owner` is the array of PyOpenCL that it came from."""
 
-    __slots__ = "handle", "_owner", "_release"
+    __slots__ = "handle", "owner", "_release"
 
-    def __init__(self, handle: int, owner: object = None) -> None:
+    def __init__(self, handle: int, owner: _pyopencl.Array | None = None) -> None:
         self.handle = handle
-        self._owner = owner
+        self.owner = owner
         self._release = opencl().clReleaseMemObject
 
     def __del__(self) -> None:
@@ -87,6 +87,8 @@ class Array:
             raise TypeError("quantized weights can only be multiplied")
         if not view.size:
             return np.empty(view.shape, view.dtype)
+        if self._buffer.owner is not None:
+            _pyopencl.wait_for(self._buffer.owner, self.device.pyopencl_queue)
         span = view.span
         flat = np.empty(len(span), view.dtype)
         call_opencl(opencl().clEnqueueReadBuffer, self.device.queue(), self._buffer.handle, True,
@@ -108,6 +110,15 @@ class Array:
     def __rmatmul__(self, other: ArrayLike) -> "Array":
         result: Array = oxblast.matmul(other, self)
         return result
+
+    def __imatmul__(self, other: "Array | ArrayLike") -> "Array":
+        oxblast.matmul(self, other, out=self)
+        return self
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("len() of unsized object")
+        return self.shape[0]
 
     def __reduce__(self) -> str:
         raise TypeError("an array on a device cannot be pickled or copied: use its get()")
@@ -150,6 +161,15 @@ def copy(source: Array) -> Array:
         call_opencl(opencl().clEnqueueCopyBuffer, source.device.queue(), source._buffer.handle,
                     buffer.handle, start * item, 0, size, 0, None, None)
     return Array(source.device, buffer, view._replace(offset=view.offset - start))
+
+
+def moved(source: Array, device: Device) -> Array:
+    """A copy on another device."""
+    view = source._view
+    if not view.blocks:
+        return upload(source.get(), device)
+    size = view.size // _BLOCK_VALUES * _BLOCK_BYTES[view.blocks]
+    return upload(source._seen_as(View.dense((size,), view.dtype)).get(), device)._seen_as(view)
 
 
 def may_overlap(first: Array, second: Array) -> bool:

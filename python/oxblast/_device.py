@@ -8,9 +8,11 @@ from collections.abc import Callable
 from ctypes import byref, c_size_t, c_uint, c_void_p
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from . import _loader, _pyopencl
 from ._errors import Error, NoDeviceError
-from ._native import call_opencl, create, opencl
+from ._native import call_opencl, check, create, library, opencl
 
 # OpenCL's constants.
 _TYPE, _COMPUTE_UNITS, _IS_AVAILABLE, _HAS_COMPILER = 0x1000, 0x1002, 0x1027, 0x1028
@@ -117,6 +119,8 @@ def get_device(choice: Choice | None = None) -> Device:
         return choice
     if isinstance(choice, _pyopencl.Queue):
         return Device(choice.device.int_ptr, choice)
+    if not isinstance(choice, (int, np.integer, str)):
+        raise TypeError(f"{choice!r} is no device of oxblast, index, name or queue of PyOpenCL")
     listed = devices()
     fitting = [device for index, device in enumerate(listed) if _fits(choice, index, device)]
     if not fitting:
@@ -129,6 +133,12 @@ def set_device(choice: Choice | None) -> None:
     """Chooses the device, in all threads, for calls whose operands are all on the host."""
     global _default
     _default = None if choice is None else get_device(choice)
+
+
+def clear_cache() -> None:
+    """Releases the library's kernels and scratch buffers, and with them PyOpenCL's contexts."""
+    _refuse_if_forked()
+    check(library().CLBlastClearCache())
 
 
 def _fits(choice: int | str, index: int, device: Device) -> bool:

@@ -12,7 +12,8 @@ from .blas import Layout, Transpose
 # The constants of oxblast.h.
 _PRECISIONS = {"float64": 64, "complex64": 3232, "complex128": 6464}
 _SINGLE = 32
-_TYPES = {"float16": 1, "bfloat16": 2, "float32": 3, "int8": 4, "int32": 5, "Q4_0": 6, "Q8_0": 7}
+_TYPES = {"float16": 1, "bfloat16": 2, "float32": 3, "int8": 4, "int32": 5, "Q4_0": 6, "Q8_0": 7,
+          **dict.fromkeys(_PRECISIONS, 0)}
 ACTIVATIONS = {None: 0, "relu": 1, "gelu": 2, "gelu_tanh": 3, "silu": 4}
 
 _ONE_QUEUE = ctypes.c_size_t(1)
@@ -48,7 +49,7 @@ def plan(a: View, b: View, c: View, bias: View | None = None,
         assert storage
         are_row_major.append(storage[0])
         matrices.ld, matrices.stride = storage[1], stride
-        setattr(arguments, f"{name}_type", _TYPES.get(view.blocks or view.dtype.name, 0))
+        setattr(arguments, f"{name}_type", _TYPES[view.blocks or view.dtype.name])
     arguments.layout = Layout.ROW_MAJOR if are_row_major[2] else Layout.COL_MAJOR
     arguments.a_transpose, arguments.b_transpose = (
         Transpose.NO if x == are_row_major[2] else Transpose.YES for x in are_row_major[:2])

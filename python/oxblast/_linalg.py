@@ -26,17 +26,13 @@ def solve(a: Operand, b: Operand, *, device: Choice | None = None) -> Any:
     if b.shape[-2:][:1] != (n,):
         raise ValueError(f"the shapes {a.shape} and {b.shape} do not fit")
     stack = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
-    x = _own_copy(call, b, dtype, (*stack, *b.shape[-2:]))
+    lu = _own_copy(call, a, dtype, a.shape, _is_row_major(a))
+    x = _own_copy(call, b, dtype, (*stack, *b.shape[-2:]), _is_row_major(a) or b.ndim == 1)
     if not x.size:
         return call.give(x)
 
-    lu = _own_copy(call, a, dtype, a.shape)
-    sides = x._view if b.ndim > 1 else x._view.with_axis(x.ndim)
-    # Where the layouts differ, it is the transpose of A that is factored.
-    is_row_major = lu._view.is_dense if sides.shape[-1] == 1 else sides.is_dense
-    is_transposed = not (lu._view if is_row_major else lu._view.transposed()).is_dense
-    factors = lu._view.transposed() if is_transposed else lu._view
-    layout = Layout.ROW_MAJOR if is_row_major else Layout.COL_MAJOR
+    factors, sides = lu._view, x._view if b.ndim > 1 else x._view.with_axis(x.ndim)
+    layout = Layout.ROW_MAJOR if _is_row_major(a) else Layout.COL_MAJOR
     count = lu.size // n**2
     pivots = empty(View.dense((count, n), _INT32), call.device)
     info = empty(View.dense((count,), _INT32), call.device)
@@ -45,7 +41,7 @@ def solve(a: Operand, b: Operand, *, device: Choice | None = None) -> Any:
     views = [factors, View.dense((*a.shape[:-2], 1, n), _INT32), sides]
     (count, strides), offsets = batches(stack_axes(stack, views), views)
     for a_offset, pivots_offset, x_offset in offsets:
-        blas.getrs(layout, Transpose.YES if is_transposed else Transpose.NO, n, sides.shape[-1],
+        blas.getrs(layout, Transpose.NO, n, sides.shape[-1],
                    _batch(lu, factors, count, strides[0], a_offset),
                    pivots._seen_as(View((count, n), (strides[1], 1), _INT32, pivots_offset)),
                    _batch(x, sides, count, strides[2], x_offset), count)
@@ -63,7 +59,7 @@ def cholesky(a: Operand, *, upper: bool = False, device: Choice | None = None) -
     call = Call([a], device)
     a = call.take(a)
     n = _order(a.shape)
-    factor = _own_copy(call, a, _common_type(a), a.shape)
+    factor = _own_copy(call, a, _common_type(a), a.shape, _is_row_major(a))
     if factor.size:
         view, count = factor._view, factor.size // n**2
         info = empty(View.dense((count,), _INT32), call.device)
@@ -90,13 +86,27 @@ def _common_type(*operands: Taken) -> np.dtype[Any]:
     return np.result_type(*types)
 
 
-def _own_copy(call: Call, operand: Taken, dtype: np.dtype[Any], shape: Shape) -> Array:
-    """Broadcast to `shape`, with its matrices one after the other, in either layout."""
+def _is_row_major(a: Taken) -> bool:
+    strides = a._view.strides if isinstance(a, Array) else a.strides
+    return abs(strides[-1]) <= abs(strides[-2])
+
+
+def _own_copy(call: Call, operand: Taken, dtype: np.dtype[Any], shape: Shape,
+              is_row_major: bool) -> Array:
+    """Broadcast to `shape`, with its matrices dense and one after the other."""
+    if not is_row_major:
+        transposed = operand.mT if isinstance(operand, Array) else operand.swapaxes(-1, -2)
+        return _own_copy(call, transposed, dtype, (*shape[:-2], *shape[:-3:-1]), True).mT
     if isinstance(operand, Array) and (operand.shape, operand.dtype) == (shape, dtype):
-        if operand._view.is_dense or operand._view.transposed().is_dense:
+        if operand._view.is_dense:
             return copy(operand)
+        if operand.ndim == 2 and operand.size and (storage := operand._view.storage()):
+            result = empty(View.dense(shape, dtype), call.device)
+            source, op = (operand, Transpose.NO) if storage[0] else (operand.mT, Transpose.YES)
+            blas.omatcopy(Layout.ROW_MAJOR, op, source.shape[0], source.shape[1], 1, source, result)
+            return result
     values = np.broadcast_to(np.asarray(operand, dtype), shape)
-    return upload(values if operand.ndim > 1 else np.ascontiguousarray(values), call.device)
+    return upload(np.ascontiguousarray(values), call.device)
 
 
 def _batch(array: Array, view: View, count: int, stride: int, offset: int = 0) -> Array:

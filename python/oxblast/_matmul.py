@@ -16,7 +16,7 @@ DType = np.dtype[Any]
 
 _NARROW = "float16", "bfloat16", "float32"
 _WIDE = "float64", "complex64", "complex128"
-_FLOAT32 = np.dtype(np.float32)
+_FLOAT32, _INT32 = np.dtype(np.float32), np.dtype(np.int32)
 
 
 def matmul(a: Operand, b: Operand, out: Operand | None = None, *, bias: Operand | None = None,
@@ -30,7 +30,7 @@ def matmul(a: Operand, b: Operand, out: Operand | None = None, *, bias: Operand 
     with a bias or an activation.
     """
     if (type(a) is Array and type(b) is Array and a.device is b.device
-            and out is bias is activation is dtype is device is None):
+            and out is bias is activation is dtype is device is a.device.pyopencl_queue is None):
         known = _plain_product(a._view, b._view)
         if known:
             result = Array(a.device, Buffer.allocate(a.device, known.size), known.result)
@@ -47,15 +47,18 @@ def matmul(a: Operand, b: Operand, out: Operand | None = None, *, bias: Operand 
         given = call.take(out)
         if given.shape != shape:
             raise ValueError(f"out has the shape {given.shape}, and the result {shape}")
-        dtype = given.dtype if dtype is None else dtype
     is_fused = bias is not None or activation is not None
     a_type, b_type, c_type = _types(_held(a), _held(b), dtype, is_fused)
+    if given is not None and dtype is None and {given.dtype.name, c_type.name} <= set(_NARROW):
+        # The sums are then rounded only once.
+        c_type = given.dtype.newbyteorder("=")
 
     result = given if isinstance(given, Array) else empty(View.dense(shape, c_type), call.device)
     if result.dtype != c_type:
-        raise TypeError(f"out is {result.dtype}, and the result {c_type}")
+        raise TypeError(f"out is {result.dtype} on the device, and the result {c_type}")
     if bias is not None:
         bias = _bias(call, call.take(bias), shape, a.ndim > 1, b.ndim > 1)
+        bias = copy(bias) if may_overlap(bias, result) else bias
     if result.size:
         if a.shape[-1] == 0:
             # A sum of no terms is that of one zero.
@@ -65,6 +68,8 @@ def matmul(a: Operand, b: Operand, out: Operand | None = None, *, bias: Operand 
         views = _as_matrices(a._view, b._view, result._view)
         if not views[2].storage():
             raise ValueError("the rows or the columns of out must be contiguous")
+        if any(view.blocks and view.strides[k] != 1 for view, k in zip(views, (-1, -2))):
+            raise ValueError("blocks must lie along k: multiply as x @ w.T or as w @ x")
         plan = _gemm.plan(*views, None if bias is None else bias._view, activation)
         _gemm.run(plan, a, b, result, bias)
     if out is None:
@@ -118,7 +123,9 @@ def _held(operand: Taken) -> DType | None:
 def _types(a: DType | None, b: DType | None, dtype: DTypeLike | None,
            is_fused: bool) -> tuple[DType, DType, DType]:
     """The types in which the library gets A, B and C."""
-    asked = None if dtype is None else np.dtype(dtype)
+    asked = None if dtype is None else np.dtype(dtype).newbyteorder("=")
+    if asked is not None and asked.name not in (*_NARROW, *_WIDE, "int32"):
+        raise TypeError(f"no product gives {asked}")
     if a is None or b is None:
         tokens = b if a is None else a
         if tokens is None or tokens.name not in _NARROW:
@@ -127,13 +134,11 @@ def _types(a: DType | None, b: DType | None, dtype: DTypeLike | None,
         return types[0], types[1], tokens.newbyteorder("=") if asked is None else asked
 
     a, b = a.newbyteorder("="), b.newbyteorder("=")
-    if asked is not None and asked.name in _WIDE and np.can_cast(np.result_type(a, b), asked,
-                                                                 "same_kind"):
-        return asked, asked, asked
-    if a == b == np.int8:
-        return a, b, asked if asked is not None else _FLOAT32 if is_fused else np.dtype(np.int32)
-    if a.name in _NARROW and b.name in _NARROW:
-        return a, b, asked if asked is not None else a if a == b else _FLOAT32
+    if asked is None or asked.name not in _WIDE:
+        if a == b == np.int8:
+            return a, b, asked if asked is not None else _FLOAT32 if is_fused else _INT32
+        if a.name in _NARROW and b.name in _NARROW:
+            return a, b, asked if asked is not None else a if a == b else _FLOAT32
     common = np.result_type(a, b)
     if asked is not None:
         if not np.can_cast(common, asked, "same_kind"):

@@ -1,6 +1,8 @@
 """What we use of PyOpenCL's objects. Only a program that has one of them has imported it."""
 
-from typing import Any, Protocol, runtime_checkable
+import sys
+from importlib import import_module
+from typing import Any, Protocol, TypeGuard, runtime_checkable
 
 
 @runtime_checkable
@@ -27,3 +29,21 @@ class Array(Protocol):
     strides: Any
 
     def add_event(self, evt: Any) -> None: ...
+
+
+def is_array(operand: object) -> TypeGuard[Array]:
+    module = sys.modules.get("pyopencl.array")
+    return module is not None and isinstance(operand, module.Array)
+
+
+def wait_for(array: Array, queue: Any) -> None:
+    """Holds the queue's later commands up until what writes the array is complete."""
+    if array.events:
+        if array.queue is not None:
+            array.queue.flush()
+        import_module("pyopencl").enqueue_barrier(queue, wait_for=array.events)
+
+
+def mark_written(array: Array, queue: Any) -> None:
+    array.add_event(import_module("pyopencl").enqueue_marker(queue))
+    queue.flush()

@@ -76,6 +76,13 @@ def test_cholesky_reads_one_triangle_and_clears_the_other(definite, shape):
         assert_close(oxblast.cholesky(place(order(adjoint(lower))), upper=True), adjoint(expected))
 
 
+def test_a_repeated_row_is_singular_in_every_layout():
+    a, b = np.float32([[0.1, 0.7, 0.3], [0.9, 0.2, 0.4], [0.1, 0.7, 0.3]]), np.eye(3, dtype="f4")
+    for first, second in itertools.product([np.asarray, by_columns], repeat=2):
+        with pytest.raises(np.linalg.LinAlgError):
+            oxblast.solve(oxblast.asarray(first(a)), oxblast.asarray(second(b)))
+
+
 def test_failures_are_numpys(definite):
     stack = definite((3, 4, 4), "f4")
     stack[1] = 1

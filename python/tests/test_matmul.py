@@ -88,11 +88,35 @@ def test_out_is_written_in_place(numbers):
     assert_same(out.get(), a @ b)
 
 
+@pytest.mark.parametrize("operands, out", [("i1", "i8"), ("f4", ">f4"), ("f4", "c16"), ("f2", "f4"),
+                                           ("f4", "f2")])
+def test_out_may_have_another_type(numbers, operands, out):
+    a = numbers((3, 3), operands)
+    assert_same(oxblast.matmul(a, a, np.zeros((3, 3), out)), (a @ a).astype(out))
+
+
+def test_out_does_not_round_the_operands():
+    assert oxblast.matmul([[1e8 + 1, -1e8]], [1.0, 1.0], out=np.zeros(1, "f4")) == 1
+    with pytest.raises(TypeError, match="on the device"):
+        oxblast.matmul([[1.0]], [1.0], out=oxblast.asarray(np.zeros(1, "f4")))
+    with pytest.raises(TypeError, match="same_kind"):
+        oxblast.matmul([[1.5]], [1.0], out=np.zeros(1, "i4"))
+
+
+@pytest.mark.parametrize("operands, dtype", [("i1", "i8"), ("i1", "u4"), ("f4", "i8"), ("f4", "i4"),
+                                             ("i4", "i4"), ("c8", "f8"), ("f4", "?")])
+def test_a_type_that_no_product_gives_is_refused(numbers, operands, dtype):
+    a = numbers((3, 3), operands)
+    with pytest.raises((TypeError, ValueError), match="product"):
+        oxblast.matmul(a, a, dtype=dtype)
+
+
 def test_an_operand_may_be_the_output(numbers):
     a = numbers((5, 5))
     x = oxblast.asarray(a)
-    oxblast.matmul(x, x, out=x)
-    assert_same(x.get(), a @ a)
+    view = x.T
+    x @= x
+    assert_same(view.get(), (a @ a).T)
 
 
 @pytest.mark.parametrize("shapes", [((2, 3), (2, 3)), ((), (2,)), ((2, 2, 2), (3, 2, 2))], ids=str)

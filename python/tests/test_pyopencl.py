@@ -61,3 +61,23 @@ def test_another_context_is_refused(numbers, queue):
     a = numbers((2, 2))
     with pytest.raises(ValueError, match="queue of its context"):
         oxblast.matmul(cla.to_device(queue, a), oxblast.asarray(a))
+
+
+def test_a_shared_array_keeps_its_events(numbers, context, queue):
+    a, other, gate = numbers((4, 4)), cl.CommandQueue(context), cl.UserEvent(context)
+    source, theirs = cla.to_device(other, a), cla.to_device(queue, 0 * a)
+    ours = oxblast.asarray(theirs)
+    theirs.add_event(cl.enqueue_copy(other, theirs.data, source.data, wait_for=[gate]))
+    ours @= a
+    assert theirs.events[-1].command_execution_status != cl.command_execution_status.COMPLETE
+    gate.set_status(cl.command_execution_status.COMPLETE)
+    assert_array_equal(theirs.get(other), a @ a)
+
+
+def test_asarray_moves_between_contexts(numbers, queue):
+    x, blocks = numbers((2, 32)), np.tile(np.uint8([0, 0x3C, *range(32)]), (3, 1))
+    weights = oxblast.asarray(oxblast.quantized(blocks, "Q8_0").T, device=queue)
+    product = oxblast.asarray(oxblast.matmul(cla.to_device(queue, x), weights), device=0)
+    oxblast.clear_cache()
+    assert product.device is oxblast.devices()[0]
+    assert_array_equal(product, x @ np.tile(np.arange(32), (3, 1)).T)
