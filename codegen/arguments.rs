@@ -13,7 +13,7 @@ pub fn structs(routines: &[Routine]) -> String {
     })
 }
 
-/// A table of every routine with its precisions and a maker of made-up arguments.
+/// A table of the routines with their precisions and a maker of made-up arguments.
 pub fn samples(routines: &[Routine]) -> String {
     let rows = each(routines, |routine| {
         let precisions = each(&routine.functions, |f| format!("Precision::{}, ", f.precision));

@@ -870,7 +870,7 @@ StatusCode GemmStridedBatched(const Layout layout, const Transpose a_transpose,
 /** Releases every context, kernel and scratch buffer. Binaries on disk stay. */
 PUBLIC_API StatusCode ClearCache();
 
-/** Compiles the kernels that common calls of every routine need on a device. */
+/** Compiles the kernels that common calls of CLBlast's routines need on a device. */
 PUBLIC_API StatusCode FillCache(const cl_device_id device);
 
 /**

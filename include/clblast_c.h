@@ -2227,7 +2227,7 @@ PUBLIC_API CLBlastStatusCode CLBlastHgemmStridedBatched(CLBlastLayout layout,
 PUBLIC_API CLBlastStatusCode CLBlastClearCache(void);
 
 /**
- * Compiles, on all cores, the kernels that common calls of every routine need on a device.
+ * Compiles, on all cores, the kernels that common calls of CLBlast's routines need on a device.
  */
 PUBLIC_API CLBlastStatusCode CLBlastFillCache(cl_device_id device);
 

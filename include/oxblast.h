@@ -87,7 +87,7 @@ typedef enum OxBlastSgemm {
 } OxBlastSgemm;
 
 /**
- * One matrix, or one for each member of a batch. All numbers count its own elements.
+ * One matrix, or one for each member of a batch. Its numbers count elements, or bytes of blocks.
  */
 typedef struct OxBlastMatrices {
   cl_mem buffer;

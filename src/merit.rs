@@ -1,4 +1,4 @@
-//! Which device is the best for a program that names none.
+//! Which device is the best for a program that names none. `python/oxblast/_device.py` agrees.
 
 use opencl3::device::{CL_DEVICE_TYPE_CPU, Device};
 

@@ -10,7 +10,7 @@ use clblast::opencl3::memory::{Buffer, CL_MEM_USE_HOST_PTR};
 use clblast::{
     Complex32, Diagonal, Error, Matrices, Matrix, Side, StridedMatrices, Triangle, Vector,
 };
-use oxblast_verify::table::Kind;
+use oxblast_verify::table::{Kind, Parameter, Shape};
 use oxblast_verify::{Case, Failure, HostBuffer, Library, Value, constant, functions, settings};
 
 fn counting(count: usize) -> Vec<f32> {
@@ -59,13 +59,21 @@ fn beyond_the_size_of_scratch_omatcopy_transposes_squares_and_refuses_other_over
     assert_eq!(call.err(), Some(Error::Overlap { output: "b", input: "a" }));
 }
 
-/// Makes a minimal call with `input` in the buffer of `output`, one element further on.
+/// Whether it is a vector or a matrix, and not pivots, an `info` or a scalar in a buffer.
+fn is_data(operand: &Parameter) -> bool {
+    use Shape::{Integers, Optional, Pivots};
+    !matches!(operand.kind, Kind::Operand { shape: Integers | Optional | Pivots, .. })
+}
+
+/// Makes a minimal call with `input` in the buffer of `output`. Data is one element further on.
 fn call_with_overlap(
     fixture: &Fixture,
     mut case: Case,
-    output: &str,
-    input: &str,
+    output: &Parameter,
+    input: &Parameter,
 ) -> Result<(), Failure> {
+    let shift = usize::from(is_data(output) && is_data(input));
+    let (output, input) = (output.name, input.name);
     let shared = case.arguments.buffer(output);
     case.buffers[shared] = HostBuffer::zeros(case.function.precision, 1 << 16);
     if case.function.parameter("diagonal").is_some() {
@@ -76,7 +84,7 @@ fn call_with_overlap(
         let moved = offsets.iter().map(|offset| offset + 1).collect();
         case.arguments.set(&format!("{input}_offsets"), Value::Sizes(moved));
     } else {
-        case.arguments.set(&format!("{input}_offset"), Value::Size(1));
+        case.arguments.set(&format!("{input}_offset"), Value::Size(shift));
     }
     let uploaded = case.upload(&fixture.target.context)?;
     let outcome = uploaded.enqueue(&Library::Linked, &fixture.queue).map(drop);
@@ -94,19 +102,23 @@ fn every_routine_refuses_an_overlap_that_it_cannot_serve() {
         ["dot", "nrm2", "asum", "sum", "imax", "imin", "sa", "sd1"].into_iter().any(has)
             || case.function.routine.name == "Omatcopy"
     };
-    // In a smaller one, a shift of one element may lead past the output.
-    let is_roomy = |case: &Case| case.buffers.iter().all(|buffer| buffer.length() >= 5);
     for function in functions().filter(|function| target.supports(function.precision)) {
         if serves(&Case::minimal(function)) {
             continue;
         }
-        let case =
-            (0..).map(|seed| Case::minimal_with_seed(function, seed)).find(is_roomy).unwrap();
         let parameters = &function.routine.parameters;
         let operands = || parameters.iter().filter(|x| matches!(x.kind, Kind::Operand { .. }));
+        // In a smaller one, a shift of one element may lead past the output.
+        let is_roomy = |case: &Case| {
+            let mut buffers =
+                operands().filter(|x| is_data(x)).map(|x| case.arguments.buffer(x.name));
+            buffers.all(|buffer| case.buffers[buffer].length() >= 5)
+        };
+        let mut cases = (0..1000).map(|seed| Case::minimal_with_seed(function, seed));
+        let case = cases.find(is_roomy).unwrap();
         for output in operands().filter(|x| matches!(x.kind, Kind::Operand { written: true, .. })) {
             for input in operands().filter(|input| input.name != output.name) {
-                let outcome = call_with_overlap(&fixture, case.clone(), output.name, input.name);
+                let outcome = call_with_overlap(&fixture, case.clone(), output, input);
                 let message = outcome.expect_err(&format!("{case}: {}", input.name)).to_string();
                 assert!(message.contains("overlaps") || message.contains("the same"), "{message}");
             }

@@ -28,9 +28,11 @@ fn blocks_and_transposes_multiply_into_a_block() {
 
     let mut expected = numbers(10, 11);
     let mut c = upload(&queue, &expected);
-    c.view_mut().t().block(4..11, 1..7).unwrap().gemm(2.0, left, right, 1.0).unwrap();
+    let mut whole = c.view_mut();
+    assert_eq!(whole.view().shape(), [10, 11]);
+    whole.view_mut().t().block(4..11, 1..7).unwrap().gemm(2.0, left, right, 1.0).unwrap();
     expected.slice_mut(s![1..7, 4..11]).scaled_add(2.0, &product.t());
-    c.view_mut().block(0..7, 0..5).unwrap().copy_from(left).unwrap();
+    whole.block(0..7, 0..5).unwrap().copy_from(left).unwrap();
     expected.slice_mut(s![..7, ..5]).assign(&a.t().slice(s![2..9, 1..6]));
     assert_eq!(c.to_ndarray().unwrap(), expected);
 }
@@ -80,7 +82,7 @@ fn systems_are_solved_and_their_operands_stay() {
     assert!(is_x(a.t().solve(&b).unwrap()));
     assert_eq!(a.to_ndarray().unwrap(), general);
     let (a, b) = (upload(&queue, &definite), upload(&queue, &definite.dot(&x)));
-    assert!(is_x(a.view().solve_positive_definite(&b).unwrap()));
+    assert!(is_x(a.solve_positive_definite(&b).unwrap()));
 }
 
 #[test]

@@ -1,5 +1,5 @@
-//! CBLAS and the Fortran BLAS for host pointers, in front of the program's own BLAS and on
-//! oxblast's kernels. See `docs/host-blas.md`.
+//! CBLAS, the Fortran BLAS and LAPACK's factorizations for host pointers, in front of the program's
+//! own and on oxblast's kernels. See `docs/host-blas.md`.
 //!
 //! ```text
 //! ffi        takes a call and routes it; its exports are generated from codegen/functions.txt

@@ -18,7 +18,7 @@ namespace clblast {
 /** Releases every context, kernel and scratch buffer. Binaries on disk stay. */
 PUBLIC_API StatusCode ClearCache();
 
-/** Compiles the kernels that common calls of every routine need on a device. */
+/** Compiles the kernels that common calls of CLBlast's routines need on a device. */
 PUBLIC_API StatusCode FillCache(const cl_device_id device);
 
 /**

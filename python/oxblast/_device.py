@@ -89,6 +89,7 @@ class Device:
         return result.value
 
     def _merit(self) -> tuple[bool, bool, bool, int]:
+        """As in src/merit.rs."""
         works = self._info(_IS_AVAILABLE, c_uint()) and self._info(_HAS_COMPILER, c_uint())
         has_own_memory = not self._info(_HAS_HOST_MEMORY, c_uint())
         units = self._info(_COMPUTE_UNITS, c_uint())

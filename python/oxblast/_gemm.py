@@ -45,17 +45,18 @@ def plan(a: View, b: View, c: View, bias: View | None = None,
         activation=ACTIVATIONS[activation])
     are_row_major = []
     for name, view, stride in zip("abc", (a, b, c), batch.strides):
-        storage, matrices = view.storage(), getattr(arguments, name)
+        storage = view.storage()
         assert storage
         are_row_major.append(storage[0])
-        matrices.ld, matrices.stride = storage[1], stride
+        setattr(arguments, f"{name}_ld", storage[1])
+        setattr(arguments, f"{name}_stride", stride)
         setattr(arguments, f"{name}_type", _TYPES[view.blocks or view.dtype.name])
     arguments.layout = Layout.ROW_MAJOR if are_row_major[2] else Layout.COL_MAJOR
     arguments.a_transpose, arguments.b_transpose = (
         Transpose.NO if x == are_row_major[2] else Transpose.YES for x in are_row_major[:2])
     if bias is not None:
         arguments.bias_type = _TYPES[bias.dtype.name]
-        getattr(arguments, bias_field).offset = bias.offset
+        setattr(arguments, f"{bias_field}_offset", bias.offset)
     return Plan(bytes(arguments), offsets, bias_field)
 
 
@@ -73,10 +74,11 @@ def _as_tall(a: View, c: View, count: int, strides: Shape) -> tuple[View, View] 
 
 def run(planned: Plan, a: Array, b: Array, c: Array, bias: Array | None = None) -> None:
     arguments = GemmArguments.from_buffer_copy(planned.arguments)
-    on_a, on_b, on_c = arguments.a, arguments.b, arguments.c
-    on_a.buffer, on_b.buffer, on_c.buffer = a._buffer.handle, b._buffer.handle, c._buffer.handle
+    arguments.a_buffer = a._buffer.handle
+    arguments.b_buffer = b._buffer.handle
+    arguments.c_buffer = c._buffer.handle
     if bias is not None:
-        getattr(arguments, planned.bias_field).buffer = bias._buffer.handle
-    for on_a.offset, on_b.offset, on_c.offset in planned.offsets:
+        setattr(arguments, f"{planned.bias_field}_buffer", bias._buffer.handle)
+    for arguments.a_offset, arguments.b_offset, arguments.c_offset in planned.offsets:
         queues = ctypes.byref(c.device.queue())
         check(library().OxBlastGemmEx(ctypes.byref(arguments), _ONE_QUEUE, queues, None))

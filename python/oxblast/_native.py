@@ -27,31 +27,28 @@ _OPENCL: dict[str, list[Any]] = {
 }
 
 
-class _Matrices(ctypes.Structure):
-    _fields_ = [("buffer", c_void_p), ("offset", c_size_t), ("ld", c_size_t), ("stride", c_size_t)]
-
-
-class _Vectors(ctypes.Structure):
-    _fields_ = [("buffer", c_void_p), ("offset", c_size_t), ("stride", c_size_t)]
-
-
 def _fields(*groups: tuple[Any, str]) -> list[tuple[str, Any]]:
     return [(name, c_type) for c_type, names in groups for name in names.split()]
 
 
+def _operands(names: str, numbers: str) -> list[tuple[Any, str]]:
+    return [(c_void_p if field == "buffer" else c_size_t, f"{name}_{field}")
+            for name in names.split() for field in ("buffer", *numbers.split())]
+
+
 class GemmArguments(ctypes.Structure):
-    """`OxBlastGemmArguments` of oxblast.h."""
+    """`OxBlastGemmArguments` of oxblast.h. Its inner structs are spelled out, which is faster."""
 
     _fields_ = _fields(
         (c_size_t, "size"),
         (c_int, "precision inputs sgemm layout a_transpose b_transpose"),
         (c_size_t, "m n k batch_count"),
-        (_Matrices, "a b c"),
+        *_operands("a b c", "offset ld stride"),
         (c_size_t, "wait_count"),
         (c_void_p, "wait_list speeds"),
         (c_double, "alpha alpha_imaginary beta beta_imaginary"),
         (c_int, "a_type b_type c_type scales_type bias_type activation"),
-        (_Vectors, "row_scales column_scales row_bias column_bias"),
+        *_operands("row_scales column_scales row_bias column_bias", "offset stride"),
     )
 
 

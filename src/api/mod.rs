@@ -33,7 +33,7 @@ pub fn clear_cache() {
     cache::clear();
 }
 
-/// Compiles, on all cores, the kernels that common calls of every routine need on a device.
+/// Compiles, on all cores, the kernels that common calls of CLBlast's routines need on a device.
 ///
 /// # Errors
 /// A failure of OpenCL.

@@ -79,7 +79,7 @@ pub enum OxBlastSgemm {
     OxBlastSgemmSplit = 2,
 }
 
-/// One matrix, or one for each member of a batch. All numbers count its own elements.
+/// One matrix, or one for each member of a batch. Its numbers count elements, or bytes of blocks.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct OxBlastMatrices {

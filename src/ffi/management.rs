@@ -21,7 +21,7 @@ pub extern "C" fn CLBlastClearCache() -> CLBlastStatusCode {
     })
 }
 
-/// Compiles, on all cores, the kernels that common calls of every routine need on a device.
+/// Compiles, on all cores, the kernels that common calls of CLBlast's routines need on a device.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn CLBlastFillCache(device: cl_device_id) -> CLBlastStatusCode {
     // SAFETY: the caller's contract.

@@ -1,4 +1,4 @@
-//! Finds out which kernels common calls need, by planning made-up calls of every routine.
+//! Finds out which kernels common calls need, by planning made-up calls of CLBlast's routines.
 
 use std::borrow::Cow;
 use std::collections::HashSet;

@@ -102,7 +102,7 @@ impl<T: WideElement> View<'_, T> {
     /// only its lower triangle counts.
     ///
     /// # Errors
-    /// The matrix is not positive definite, the shapes or the queues differ, or a failure of OpenCL.
+    /// The matrix is not positive definite, the shapes or the queues differ, or OpenCL fails.
     pub fn solve_positive_definite<'b>(self, b: impl Into<View<'b, T>>) -> Result<DeviceMatrix<T>>
     where
         T: 'b,

@@ -113,4 +113,15 @@ impl<T: Element> DeviceMatrix<T> {
     {
         self.view().solve(b)
     }
+
+    /// As [`View::solve_positive_definite`].
+    ///
+    /// # Errors
+    /// The matrix is not positive definite, the shapes or the queues differ, or OpenCL fails.
+    pub fn solve_positive_definite<'a>(&self, b: impl Into<View<'a, T>>) -> Result<Self>
+    where
+        T: WideElement + 'a,
+    {
+        self.view().solve_positive_definite(b)
+    }
 }

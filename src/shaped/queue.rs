@@ -16,7 +16,8 @@ use parking_lot::Mutex;
 use crate::error::{Error, Result};
 use crate::merit::Merit;
 
-/// A device with a context and an in-order queue. Clones share them, also between threads.
+/// A device with a context and an in-order queue. Clones and matrices share them, also between
+/// threads, and the last to be dropped waits for the device.
 ///
 /// ```
 /// let queue = clblast::Queue::best()?;
@@ -30,6 +31,14 @@ pub struct Queue(Arc<Handles>);
 struct Handles {
     queue: CommandQueue,
     context: Context,
+}
+
+/// A driver that is still at work when the process ends may crash it.
+impl Drop for Handles {
+    fn drop(&mut self) {
+        // No matrix is left whose result a failure could spoil.
+        let _ = self.queue.finish();
+    }
 }
 
 /// Some drivers lose devices if two threads are the first to ask for them.

@@ -87,7 +87,7 @@ impl<'a, T: Element> View<'a, T> {
         self.layout
     }
 
-    /// As the routines with BLAS's names take it.
+    /// As the routines with BLAS's names take it, which borrow even their outputs shared.
     pub fn operand(self) -> Matrix<'a, T> {
         Matrix { buffer: &self.matrix.buffer, offset: self.offset, ld: self.matrix.shape()[1] }
     }
@@ -107,6 +107,16 @@ impl<'a, T: Element> View<'a, T> {
 }
 
 impl<T: Element> ViewMut<'_, T> {
+    /// The same elements, to be read.
+    pub fn view(&self) -> View<'_, T> {
+        self.0
+    }
+
+    /// The same elements for a while, so that several blocks can be written in turn.
+    pub fn view_mut(&mut self) -> ViewMut<'_, T> {
+        ViewMut(self.0)
+    }
+
     /// Its transpose.
     pub fn t(self) -> Self {
         Self(self.0.t())

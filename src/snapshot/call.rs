@@ -2,8 +2,8 @@
 
 use crate::arguments::*;
 use crate::gemm_ex::{Layer, RawTerm};
-use crate::plan::Plan;
 use crate::plan::fusion::Activation;
+use crate::plan::{Plan, Refusal};
 use crate::profile::Profile;
 use crate::routines::Routine;
 use crate::settings::Sgemm;
@@ -35,9 +35,14 @@ impl<'a> Call<'a> {
     }
 
     pub fn plan(&self, profile: &Profile) -> Plan {
+        self.plan_without(profile, Vec::new())
+    }
+
+    pub fn plan_without(&self, profile: &Profile, refusals: Vec<Refusal>) -> Plan {
         let output = self.precision.element();
         let (mut plan, check) =
             (Plan::new(profile.clone(), output.accumulator()), Check::new(output));
+        plan.refusals = refusals;
         if self.has("split") {
             plan.sgemm = Sgemm::Split;
         }

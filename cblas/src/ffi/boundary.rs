@@ -29,7 +29,7 @@ thread_local! {
     static IS_IN_HOST_CALL: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Outside level 3, the host is done before a device has the operands.
+/// Outside level 3 and LAPACK, the host is done before a device has the operands.
 pub fn other<R: Default>(
     call: Call,
     work: impl FnOnce() -> Result<R>,

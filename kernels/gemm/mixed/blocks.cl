@@ -18,7 +18,17 @@ typedef JOIN(float, WIDTH) floats;
 #else
 #define PAIRS 8
 #endif
-typedef JOIN(ushort, PAIRS) __attribute__((aligned(2))) StoredPairs;
+typedef JOIN(ushort, PAIRS) Pairs;
+
+INLINE Pairs load_pairs(global const element *stored) {
+#if GROUP_SIZE == 1
+  // One unaligned load, which only Clang promises. A CPU's compiler is Clang.
+  typedef Pairs __attribute__((aligned(2))) UnalignedPairs;
+  return *(global const UnalignedPairs *)stored;
+#else
+  return JOIN(vload, PAIRS)(0, stored);
+#endif
+}
 
 // A weight is exactly its quant times this.
 INLINE float scale_of(global const element *block) {
@@ -31,11 +41,11 @@ INLINE float scale_of(global const element *block) {
 // WIDTH quants of a block from `first` on, which is a multiple of that.
 INLINE floats quants_of(global const element *block, int first) {
 #if INPUT == Q4_0
-  JOIN(ushort, PAIRS) pairs = *(global const StoredPairs *)(block + 1 + first % 16 / 2);
+  Pairs pairs = load_pairs(block + 1 + first % 16 / 2);
   // Each nibble becomes a signed byte that is 16 times as large, several in one operation.
   pairs = ((first < 16 ? pairs << (ushort)4 : pairs) & (ushort)0xf0f0) ^ (ushort)0x8080;
 #else
-  const JOIN(ushort, PAIRS) pairs = *(global const StoredPairs *)(block + 1 + first / 2);
+  const Pairs pairs = load_pairs(block + 1 + first / 2);
 #endif
   return JOIN(convert_float, WIDTH)(JOIN(as_char, WIDTH)(pairs));
 }

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Integers, Stack, TEAMS, adjoint, cut};
+use super::{BALLOT_BYTES, Integers, Stack, TEAMS, adjoint, cut};
 use crate::error::Result;
 use crate::plan::level3::solve_batch;
-use crate::plan::{Plan, Source, source};
+use crate::plan::{Kernel, Plan, Source, source};
 use crate::types::Scalar;
 use crate::view::{Matrix, Mirror};
 
@@ -18,37 +18,24 @@ const BLOCKS: [usize; 4] = [4, 16, 32, 64];
 pub fn cholesky(plan: &mut Plan, a: Stack, info: Integers) -> Result<()> {
     // The transpose of U is the lower factor of the transpose of A.
     let a = if a.first.ku == 0 { a } else { a.with(Matrix::transpose) };
-    let (block, group_size) = block_for(plan, a.first.rows);
-    Cholesky { a, info, block, group_size }.factor(plan, 0..a.first.rows)
-}
-
-/// The least block that holds the matrix, or else the largest that fits, with its work-group.
-fn block_for(plan: &Plan, order: usize) -> (usize, usize) {
-    let fits = |&(block, group_size): &(usize, usize)| {
-        let blocks = group_size.div_ceil(block) * block * (block + 1) * plan.accumulator.bytes();
-        let ballot = 16 * group_size;
-        blocks + ballot <= plan.profile.device.local_memory_bytes
-    };
-    let largest_group = plan.profile.group_size.min(BLOCKS[BLOCKS.len() - 1]);
-    let in_groups =
-        |block| (0..=largest_group.ilog2()).rev().map(|log| (block, 1 << log)).find(fits);
-    let needed = BLOCKS.partition_point(|&block| block < order) + 1;
-    BLOCKS.into_iter().take(needed).rev().find_map(in_groups).unwrap_or((BLOCKS[0], 1))
+    Cholesky { a, info }.factor(plan, 0..a.first.rows)
 }
 
 struct Cholesky {
     /// Its lower triangle.
     a: Stack,
     info: Integers,
-    block: usize,
-    group_size: usize,
 }
 
 impl Cholesky {
     /// For rows and columns from which the terms of all earlier ones have been subtracted.
     fn factor(&self, plan: &mut Plan, range: Range<usize>) -> Result<()> {
-        if range.len() <= self.block {
-            self.launch(plan, range);
+        let (block, kernel) = self.choose_block(plan);
+        if range.len() <= block {
+            let (Self { a, info }, kernel) = (self, plan.step_down(kernel));
+            let tasks = a.count.div_ceil(kernel.group_size.div_ceil(block));
+            let range = [range.start, range.end];
+            plan.launch(kernel, tasks, &[&a.first, &a.batch(), &range, &Some(*info)]);
             return Ok(());
         }
         let middle = range.start + cut(range.len());
@@ -67,11 +54,26 @@ impl Cholesky {
         self.factor(plan, bottom)
     }
 
-    fn launch(&self, plan: &mut Plan, range: Range<usize>) {
-        let Self { a, info, block, group_size } = *self;
-        let kernel = plan.kernel(&CHOLESKY_BLOCK, a.first.element).with_group_size(group_size);
-        let kernel = plan.step_down(kernel.define("LARGEST_TEAM", block));
-        let tasks = a.count.div_ceil(kernel.group_size.div_ceil(block));
-        plan.launch(kernel, tasks, &[&a.first, &a.batch(), &[range.start, range.end], &Some(info)]);
+    /// The least block that holds the matrix, or else the largest that fits and that the driver
+    /// takes, with its kernel.
+    fn choose_block(&self, plan: &Plan) -> (usize, Kernel) {
+        let kernel = |block: usize, group_size| {
+            let kernel = plan.kernel(&CHOLESKY_BLOCK, self.a.first.element);
+            (block, kernel.with_group_size(group_size).define("LARGEST_TEAM", block))
+        };
+        let fits = |block: usize, group_size: usize| {
+            let values = group_size.div_ceil(block) * block * (block + 1);
+            values * plan.accumulator.bytes() + BALLOT_BYTES * group_size
+                <= plan.profile.device.local_memory_bytes
+        };
+        let largest_group = plan.profile.group_size.min(BLOCKS[BLOCKS.len() - 1]);
+        let in_groups = |block| {
+            let mut sizes = (0..=largest_group.ilog2()).rev().map(|log| 1 << log);
+            Some(kernel(block, sizes.find(|&size| fits(block, size))?))
+        };
+        let needed = BLOCKS.partition_point(|&block| block < self.a.first.rows) + 1;
+        let mut choices = BLOCKS.into_iter().take(needed).rev().filter_map(in_groups);
+        let accepted = choices.find(|(_, x)| !plan.is_refused_in_all_groups(|| x.clone()));
+        accepted.unwrap_or_else(|| kernel(BLOCKS[0], 1))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Integers, Stack, TEAMS, cut, pivots};
+use super::{BALLOT_BYTES, Integers, Stack, TEAMS, cut, pivots};
 use crate::error::Result;
 use crate::plan::level3::solve_batch;
 use crate::plan::{Plan, Source, extra, source};
@@ -104,13 +104,13 @@ impl Lu {
     fn launch(&self, plan: &mut Plan, panel: Stack, first: usize) {
         let Self { a, pivots, info, .. } = *self;
         let largest = TEAM_SIZES[TEAM_SIZES.len() - 1];
+        // By the whole matrix, so that all of its panels share one compiled variant.
         let team = TEAM_SIZES.into_iter().find(|&team| team >= a.first.rows).unwrap_or(largest);
         let (team, strip) = match plan.profile.family {
             Family::Cpu => (1, CPU_STRIP_BYTES / plan.accumulator.bytes()),
             Family::Gpu => (team, if team == largest { GPU_STRIP } else { 1 }),
         };
-        // Each work-item has 16 bytes in the ballot at most.
-        let room = 1 << (plan.profile.device.local_memory_bytes / 16).ilog2();
+        let room = 1 << (plan.profile.device.local_memory_bytes / BALLOT_BYTES).ilog2();
         let kernel = plan
             .kernel(&LU_PANEL, a.first.element)
             .with_group_size(plan.profile.group_size.min(team.max(SHARED_GROUP_SIZE)).min(room))

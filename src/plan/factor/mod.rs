@@ -15,12 +15,20 @@ pub use stack::{Integers, Stack};
 
 use self::small::Exchange;
 use super::level3::solve_batch;
-use super::{Files, Plan, files};
+use super::{Files, Kernel, Plan, Source, files};
 use crate::error::Result;
 use crate::types::{Diagonal, Scalar, Transpose, Triangle};
-use crate::view::Matrix;
+use crate::view::{ElementType, Matrix};
 
 const TEAMS: Files = files!("factor/integers.cl", "factor/team.cl");
+/// The most local memory that a work-item has in `Ballot`.
+const BALLOT_BYTES: usize = 16;
+
+/// For a kernel whose work-items share nothing. Small work-groups spread few of them over many
+/// compute units.
+fn in_small_groups(plan: &Plan, source: &'static Source, element: ElementType) -> Kernel {
+    plan.step_down(plan.kernel(source, element).with_group_size(plan.profile.group_size.min(64)))
+}
 
 /// Solves A X = B, where `factor` is the triangle that `cholesky` has left.
 pub fn solve_by_cholesky(plan: &mut Plan, factor: Stack, b: Stack) -> Result<()> {

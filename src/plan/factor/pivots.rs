@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Integers, Stack};
+use super::{Integers, Stack, in_small_groups};
 use crate::plan::{Plan, Source, source};
 use crate::settings::Family;
 
@@ -11,8 +11,6 @@ static APPLY_PIVOTS: Source = source!("apply_pivots":
 
 /// The contiguous columns that a CPU's core exchanges at once.
 const CPU_RUN: usize = 256;
-/// Small work-groups spread few columns over many compute units.
-const GROUP_SIZE: usize = 64;
 
 /// Applies some `steps` to all columns of B but the `skipped`.
 pub fn apply(
@@ -41,9 +39,7 @@ fn launch(
         plan.profile.family == Family::Cpu && b.first.col_stride == 1 && skipped.is_empty();
     let run = if has_runs { CPU_RUN } else { 1 };
     let runs = (b.first.cols - skipped.len()).div_ceil(run);
-    let group_size = plan.profile.group_size.min(GROUP_SIZE);
-    let kernel =
-        plan.step_down(plan.kernel(&APPLY_PIVOTS, b.first.element).with_group_size(group_size));
+    let kernel = in_small_groups(plan, &APPLY_PIVOTS, b.first.element);
     let tasks = (runs * b.count).div_ceil(kernel.group_size);
     let (steps, columns) = ([steps.start, steps.end], [run, runs, skipped.start, skipped.end]);
     plan.launch(

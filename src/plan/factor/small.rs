@@ -1,6 +1,6 @@
 //! One launch for a batch of tiny triangular systems, with the row exchanges of LU.
 
-use super::{Integers, Stack};
+use super::{Integers, Stack, in_small_groups};
 use crate::plan::{Plan, Source, source};
 use crate::types::Scalar;
 
@@ -10,8 +10,6 @@ static SOLVE_SMALL: Source = source!("solve_small":
 
 /// The blocked kernels would leave most of a work-group, or of a tile, idle.
 const LARGEST_ORDER: usize = 16;
-/// Small work-groups spread a small batch over many compute units.
-const GROUP_SIZE: usize = 64;
 
 /// When the rows of B are exchanged. After the triangles, that undoes the pivots.
 #[derive(Clone, Copy)]
@@ -35,9 +33,7 @@ pub fn launch(plan: &mut Plan, alpha: Scalar, triangles: &[Stack], exchange: Exc
         Exchange::After(pivots) => (Some(pivots), 4),
     };
     let steps = steps | if triangles.len() == 2 { 2 } else { 0 };
-    let group_size = plan.profile.group_size.min(GROUP_SIZE);
-    let kernel =
-        plan.step_down(plan.kernel(&SOLVE_SMALL, b.first.element).with_group_size(group_size));
+    let kernel = in_small_groups(plan, &SOLVE_SMALL, b.first.element);
     let tasks = (b.count * b.first.cols).div_ceil(kernel.group_size);
     let batch = [first.stride, b.stride, b.count.cast_signed(), steps];
     plan.launch(kernel, tasks, &[&alpha, &first.first, &last.first, &pivots, &b.first, &batch]);

@@ -1,4 +1,4 @@
-use crate::plan::{MAX_SCRATCH_BYTES, Plan};
+use crate::plan::{Extent, MAX_SCRATCH_BYTES, Plan, Refusal};
 use crate::settings::Settings;
 use crate::snapshot::Call;
 use crate::vendor::models::*;
@@ -31,5 +31,19 @@ fn launches_grow_with_the_order_and_not_with_the_batch() {
                 assert!(plan.scratch_bytes <= MAX_SCRATCH_BYTES);
             }
         }
+    }
+}
+
+#[test]
+fn a_refused_block_of_cholesky_gives_way_to_smaller_ones() {
+    let (profile, call) = (HOPPER.profile(&Settings::default()), Call::parse("dpotrf 128"));
+    let usual = call.plan(&profile).launches;
+    for from_launch in [0, usual.len() - 1] {
+        let kernel = usual[from_launch].kernel.clone().into();
+        let refusal = Refusal { kernel, extent: Extent::GroupsAbove(0), from_launch };
+        let launches = call.plan_without(&profile, vec![refusal.clone()]).launches;
+        let (enqueued, rest) = launches.split_at(from_launch);
+        assert!(enqueued.iter().zip(&usual).all(|(new, old)| new.kernel == old.kernel));
+        assert!(!rest.is_empty() && !rest.iter().any(|launch| refusal.covers(&launch.kernel)));
     }
 }

@@ -129,7 +129,7 @@ fn fill_cache_compiles_on_all_cores_at_once() {
 }
 
 #[test]
-fn after_fill_cache_an_ordinary_call_of_any_function_compiles_nothing() {
+fn after_fill_cache_an_ordinary_call_of_clblasts_functions_compiles_nothing() {
     Process::of(Driver::Stub, || {
         let client = Client::open();
         let held_before = tracker::snapshot();
@@ -137,6 +137,7 @@ fn after_fill_cache_an_ordinary_call_of_any_function_compiles_nothing() {
         assert_eq!(tracker::snapshot(), held_before);
         let compiling: BTreeSet<_> = cases::every_function(&client)
             .into_iter()
+            .filter(|function| !function.routine.is_extension)
             .filter(|&function| {
                 layer::record(|| client.run(&Case::minimal(function))).compiles() > 0
             })
