@@ -18,15 +18,15 @@ static void dot(size_t result, cl_mem x, cl_mem y) {
 
 /* y += sign (scalars[above] / scalars[below]) x */
 static void step(cl_mem y, float sign, size_t above, size_t below, cl_mem x) {
-  check(OxBlastSaxpby(N, sign, scalars, above, scalars, below, x, 0, 1, 1, NULL, 0, NULL, 0, y, 0, 1,
-                      0, NULL, &queue, NULL),
+  check(OxBlastSaxpby(N, sign, scalars, above, scalars, below, x, 0, 1, 1, NULL, 0, NULL, 0, y, 0,
+                      1, 0, NULL, &queue, NULL),
         "OxBlastSaxpby");
 }
 
 /* p = r + (scalars[above] / scalars[below]) p */
 static void turn(cl_mem p, size_t above, size_t below, cl_mem r) {
-  check(OxBlastSaxpby(N, 1, NULL, 0, NULL, 0, r, 0, 1, 1, scalars, above, scalars, below, p, 0, 1, 0,
-                      NULL, &queue, NULL),
+  check(OxBlastSaxpby(N, 1, NULL, 0, NULL, 0, r, 0, 1, 1, scalars, above, scalars, below, p, 0, 1,
+                      0, NULL, &queue, NULL),
         "OxBlastSaxpby");
 }
 
@@ -41,8 +41,8 @@ static int solve(cl_mem a, cl_mem x, cl_mem r, cl_mem p, cl_mem ap) {
   dot(RESIDUAL, r, r);
   for (int done = 1; done <= MOST_ITERATIONS; done++) {
     const size_t before = RESIDUAL + (done + 1) % 2, after = RESIDUAL + done % 2;
-    check(CLBlastSsymv(CLBlastLayoutRowMajor, CLBlastTriangleLower, N, 1, a, 0, N, p, 0, 1, 0, ap, 0,
-                       1, &queue, NULL),
+    check(CLBlastSsymv(CLBlastLayoutRowMajor, CLBlastTriangleLower, N, 1, a, 0, N, p, 0, 1, 0, ap,
+                       0, 1, &queue, NULL),
           "CLBlastSsymv");
     dot(CURVATURE, p, ap);
     step(x, 1, before, CURVATURE, p);

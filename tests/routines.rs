@@ -30,12 +30,12 @@ fn agrees_with_the_reference(routine: &str) {
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
 }
 
-/// In the GPU family nearly every case of a matrix product compiles a kernel of its own, which
-/// takes PoCL seconds. Those get many cases in one precision, and one of each kind of shape in the
-/// others.
+/// In the GPU family nearly every case of a matrix product or a solver compiles a kernel of its
+/// own, which takes PoCL seconds. Those get many cases in one precision, and one of each kind of
+/// shape in the others.
 fn case_count(function: Function, family: &str) -> u64 {
     let has = |parameter| function.parameter(parameter).is_some();
-    let is_matrix_product = has("c") || has("side") || has("result");
+    let is_matrix_product = ["c", "side", "result", "info", "nrhs"].into_iter().any(has);
     if family == "gpu" && is_matrix_product && function.precision != Precision::Single {
         8
     } else {

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Builds for Windows with MinGW, and runs under Wine, which passes OpenCL on to PoCL. Source it after
-# common.sh and cross.sh.
+# Builds for Windows with MinGW, and runs under Wine, which passes OpenCL on to PoCL. Source it
+# after common.sh and cross.sh.
 
 mingw=x86_64-w64-mingw32
 

@@ -7,6 +7,9 @@
 cargo_out=$work/cargo
 mkdir "$cargo_out"
 unset CARGO_TARGET_DIR
+# Each copy compiles the library again, and the optimiser would take most of that time.
+mkdir "$work/.cargo"
+printf '[profile.release]\nopt-level = 0\n' > "$work/.cargo/config.toml"
 
 try_fetch_content() {
     local user=$work/fetching

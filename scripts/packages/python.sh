@@ -5,7 +5,8 @@
 # pip_in ENVIRONMENT ARGUMENT...
 pip_in() {
     [[ -d $1 ]] || /usr/bin/python3 -m venv "$1"
-    CARGO_TARGET_DIR=$cargo_out quietly "$1/bin/pip" "${@:2}"
+    # pip clones into the temporary folder, where cargo is to find its settings.
+    TMPDIR=$work CARGO_TARGET_DIR=$cargo_out quietly "$1/bin/pip" "${@:2}"
 }
 
 try_wheel() {

@@ -141,8 +141,8 @@ impl Call {
         Some((HostGemm { function: *function, language, integer_bits }, library))
     }
 
-    /// The width of the pivots and `info` of the program's LAPACK. Some have 64 bits under the usual
-    /// names, which shows in how much of `info` their GETRF clears for an empty matrix.
+    /// The width of the pivots and `info` of the program's LAPACK. Some have 64 bits under the
+    /// usual names, which shows in how much of `info` their GETRF clears for an empty matrix.
     pub fn lapack_integer_bits(self) -> u32 {
         type Getrf = unsafe extern "C-unwind" fn(&i64, &i64, *mut c_void, &i64, &mut i64, &mut i64);
         let name = self.symbol.sibling(&format!("{}getrf", &self.symbol.routine.name[..1]));

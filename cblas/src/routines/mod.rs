@@ -1,6 +1,6 @@
 //! One function for each family of routines, in every precision. Each checks its operands in
-//! Netlib's order, takes Netlib's quick returns, and has oxblast do the rest. Those of level 3 and of
-//! LAPACK only describe their work, which may yet go to the host.
+//! Netlib's order, takes Netlib's quick returns, and has oxblast do the rest. Those of level 3 and
+//! of LAPACK only describe their work, which may yet go to the host.
 //!
 //! Where the routines of a family differ only in oxblast's function, that is the `kernel` argument.
 #![allow(clippy::too_many_arguments, reason = "the signatures are those of BLAS")]

@@ -12,9 +12,9 @@ pub struct Bound {
     words: [usize; MOST_ARGUMENTS],
 }
 
-/// These libraries take only integers and addresses. On every system that has CUDA, each of them gets a
-/// register or a word of the stack, and a function ignores those after its own. So one signature
-/// serves for all.
+/// These libraries take only integers and addresses. On every system that has CUDA, each of them
+/// gets a register or a word of the stack, and a function ignores those after its own. So one
+/// signature serves for all.
 #[rustfmt::skip]
 type Function = unsafe extern "C" fn(
     usize, usize, usize, usize, usize, usize, usize, usize, usize, usize, usize, usize,

@@ -23,7 +23,7 @@ fn overwriting_case(function: Function) -> Option<(Case, usize)> {
     let is_reduction = parameters[1].name == output.name && operands(true).count() == 1;
     let is_zero = |case: &Case, name| case.arguments.get(name) == Some(&Value::Scalar(0.0.into()));
     let is_fit = |case: &Case| {
-        let buffer = |name| case.arguments.buffer(name);
+        let buffer = |name| case.arguments.get(&format!("{name}_buffer"));
         operands(false).all(|input| buffer(input.name) != buffer(output.name))
             && is_zero(case, "beta") == has_beta
             && !is_zero(case, "alpha")
