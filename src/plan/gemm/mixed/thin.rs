@@ -80,6 +80,7 @@ fn launch(plan: &mut Plan, products @ Products { first, count, strides }: Produc
 fn tile(plan: &Plan, tokens: usize) -> [usize; 2] {
     match (plan.profile.family, tokens.next_power_of_two()) {
         (Family::Cpu, 4..) => [2, 4],
+        (_, 8..) if plan.profile.device.features.has_few_registers => [2, 8],
         (_, tokens) => [4, tokens.min(8)],
     }
 }
