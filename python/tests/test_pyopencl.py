@@ -9,7 +9,7 @@ import oxblast
 
 @pytest.fixture(scope="module")
 def context():
-    return cl.create_some_context(interactive=False)
+    return cl.Context([next(x for platform in cl.get_platforms() for x in platform.get_devices())])
 
 
 @pytest.fixture(params=[0, cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE],
