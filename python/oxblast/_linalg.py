@@ -26,13 +26,14 @@ def solve(a: Operand, b: Operand, *, device: Choice | None = None) -> Any:
     if b.shape[-2:][:1] != (n,):
         raise ValueError(f"the shapes {a.shape} and {b.shape} do not fit")
     stack = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
-    lu = _own_copy(call, a, dtype, a.shape, _is_row_major(a))
-    x = _own_copy(call, b, dtype, (*stack, *b.shape[-2:]), _is_row_major(a) or b.ndim == 1)
+    is_row_major = _is_row_major(a)
+    x = _own_copy(call, b, dtype, (*stack, *b.shape[-2:]), is_row_major or b.ndim == 1)
     if not x.size:
         return call.give(x)
 
+    lu = _own_copy(call, a, dtype, a.shape, is_row_major)
     factors, sides = lu._view, x._view if b.ndim > 1 else x._view.with_axis(x.ndim)
-    layout = Layout.ROW_MAJOR if _is_row_major(a) else Layout.COL_MAJOR
+    layout = Layout.ROW_MAJOR if is_row_major else Layout.COL_MAJOR
     count = lu.size // n**2
     pivots = empty(View.dense((count, n), _INT32), call.device)
     info = empty(View.dense((count,), _INT32), call.device)
@@ -58,12 +59,12 @@ def cholesky(a: Operand, *, upper: bool = False, device: Choice | None = None) -
     """
     call = Call([a], device)
     a = call.take(a)
-    n = _order(a.shape)
-    factor = _own_copy(call, a, _common_type(a), a.shape, _is_row_major(a))
+    n, is_row_major = _order(a.shape), _is_row_major(a)
+    factor = _own_copy(call, a, _common_type(a), a.shape, is_row_major)
     if factor.size:
         view, count = factor._view, factor.size // n**2
         info = empty(View.dense((count,), _INT32), call.device)
-        blas.potrf(Layout.ROW_MAJOR if view.is_dense else Layout.COL_MAJOR,
+        blas.potrf(Layout.ROW_MAJOR if is_row_major else Layout.COL_MAJOR,
                    Triangle.UPPER if upper else Triangle.LOWER,
                    n, _batch(factor, view, count, n * n), info, count)
         _clear_above_diagonal(factor.mT if upper else factor)
