@@ -52,7 +52,7 @@ impl<'a> Stream<'a> {
     }
 
     /// Enqueues the launches of `compiled` from `first` on. The event, which there is if
-    /// `wants_event` or if scratch is in use, covers all that the stream has been given.
+    /// `wants_event` or if the scratch needs one, covers all that the stream has been given.
     ///
     /// Buffers are made before the first launch, so that a refusal there changes nothing.
     pub fn enqueue(
@@ -77,7 +77,7 @@ impl<'a> Stream<'a> {
             scratch.add_counters(&state.context).map_err(stopped_at(first))?;
         }
 
-        let wants_event = wants_event || !workspace.is_empty();
+        let wants_event = wants_event || workspace.needs_last_event();
         for (position, (launch, program)) in
             plan.launches.iter().zip(programs).enumerate().skip(first)
         {
@@ -157,7 +157,7 @@ pub fn on_one_queue(
     let queues = [target];
     let mut workspace = Workspace::new(&queues, wait_list);
     let done = enqueue(&mut Stream::new(&queues, 0, wait_list), &mut workspace)?;
-    done.as_ref().map_or(Ok(()), |done| workspace.finish(done))?;
+    workspace.finish(done.as_ref())?;
     Ok(done)
 }
 

@@ -61,7 +61,7 @@ pub(super) fn run(
     let mut builder = Builder { commands, staging, pieces_so_far: 0 };
     rounds.iter().try_for_each(|round| builder.add_round(round))?;
     let done = builder.commands.enqueue(&mut workspace)?;
-    workspace.finish(&done).map(|()| done)
+    workspace.finish(Some(&done)).map(|()| done)
 }
 
 /// The first queue and those that have a share. The shares get their positions among these.

@@ -2,6 +2,10 @@
 //!
 //! A call takes a buffer out of the pool, and puts it back with the event of its last launch. The
 //! next call may have it once that is complete, or at once if it is ordered behind that event.
+//!
+//! An event costs NVIDIA's host and its GPU 2 µs each. So calls that follow each other on an
+//! in-order queue do without. Their buffer is then bound to that queue, since no other could tell
+//! when it is free.
 
 use std::sync::{Arc, Weak};
 
@@ -15,6 +19,11 @@ use crate::plan::MAX_SCRATCH_BYTES;
 
 /// The pool keeps no more than this. Any other buffer lives only until its work ends.
 const MAX_KEPT_BYTES: usize = 2 * MAX_SCRATCH_BYTES;
+/// So many buffers of up to this size may be bound.
+const MOST_BOUND: usize = 16;
+const LARGEST_BOUND_BYTES: usize = 32 << 20;
+/// A bound buffer is released once so many calls have passed it over. Its queue may be gone.
+const MOST_MISSES: usize = 4096;
 
 #[derive(Default)]
 pub struct ScratchPool {
@@ -31,6 +40,8 @@ struct Entry {
     place: Place,
     /// `None` if it is idle.
     last_use: Option<Use>,
+    /// The calls that have looked for scratch since it was put back.
+    misses: usize,
 }
 
 /// A callback that has yet to run must not keep the buffer.
@@ -44,14 +55,27 @@ impl Entry {
     fn take_buffer(&self) -> Option<Arc<Scratch>> {
         self.slot.lock().take()
     }
+
+    fn is_bound(&self) -> bool {
+        self.last_use.as_ref().is_some_and(|last_use| last_use.done.is_none())
+    }
 }
 
 struct Use {
-    done: Event,
+    /// `None` if the buffer is bound.
+    done: Option<Event>,
     /// The address of its queue, which lives as long as the work is pending.
     queue: usize,
     /// Whether it waits for events that a later command on its queue need not wait for.
     can_be_passed: bool,
+}
+
+pub(super) struct Loan {
+    pub scratch: Arc<Scratch>,
+    /// The earlier work in it, if that must be waited for.
+    pub earlier_use: Option<Event>,
+    /// Whether it may be put back without an event.
+    pub may_be_bound: bool,
 }
 
 /// What a call may know of a `Use`.
@@ -62,37 +86,48 @@ pub struct PendingUse {
 }
 
 impl ScratchPool {
-    /// A buffer for work on `queue` that waits for the events in `after`, and the earlier work in
-    /// it that must be waited for too.
+    /// A buffer for work on `queue` that waits for the events in `after`. `is_in_order` says that
+    /// all of that work runs behind the queue's earlier commands.
     pub(super) fn take(
         &self,
         queue: &Queue,
         after: &[&Event],
-        bytes: usize,
-        place: Place,
-    ) -> Option<(Arc<Scratch>, Option<Event>)> {
-        let can_follow = |earlier: &Use| {
-            earlier.queue == queue.address() && !earlier.can_be_passed || earlier.is_among(after)
+        is_in_order: bool,
+        (bytes, place): (usize, Place),
+    ) -> Option<Loan> {
+        let is_on_queue = |earlier: &Use| earlier.queue == queue.address();
+        let can_follow = |earlier: &Use| match earlier.done {
+            Some(_) => is_on_queue(earlier) && !earlier.can_be_passed || earlier.is_among(after),
+            None => is_on_queue(earlier) && is_in_order,
         };
         let is_usable = |x: &Entry| {
             x.place == place && x.bytes >= bytes && x.last_use.as_ref().is_none_or(can_follow)
         };
-        let mut best = self.with_polled_entries(|entries| {
+        let (mut best, bound) = self.with_polled_entries(|entries| {
+            entries.iter_mut().for_each(|entry| entry.misses += 1);
             let usable = (0..entries.len()).filter(|&i| is_usable(&entries[i]));
-            usable.min_by_key(|&i| entries[i].bytes).map(|best| entries.remove(best))
+            let best = entries.remove(usable.min_by_key(|&i| entries[i].bytes)?);
+            Some((best, entries.iter().filter(|entry| entry.is_bound()).count()))
         })?;
-        Some((best.take_buffer()?, best.last_use.take().map(|earlier| earlier.done)))
+        let follows = is_in_order && best.last_use.as_ref().is_some_and(is_on_queue);
+        let has_room = best.is_kept && best.bytes <= LARGEST_BOUND_BYTES && bound < MOST_BOUND;
+        Some(Loan {
+            scratch: best.take_buffer()?,
+            earlier_use: best.last_use.take().and_then(|earlier| earlier.done),
+            may_be_bound: follows && has_room,
+        })
     }
 
+    /// Without the event of its `last_use`, it is bound to `queue`.
     pub(super) fn put_back(
         &self,
         scratch: Arc<Scratch>,
         queue: &Queue,
-        last_use: &Event,
+        last_use: Option<&Event>,
         can_be_passed: bool,
     ) {
         // The work is enqueued, so the call has succeeded even if its scratch cannot be kept.
-        let Ok(done) = last_use.try_clone() else { return };
+        let Ok(done) = last_use.map(Event::try_clone).transpose() else { return };
         let (bytes, place) = (scratch.bytes, scratch.place());
         let slot = Arc::new(Mutex::new(Some(scratch)));
         let pending = Some(Use { done, queue: queue.address(), can_be_passed });
@@ -101,10 +136,13 @@ impl ScratchPool {
         let evicted =
             evict_idle(&mut entries, MAX_KEPT_BYTES.checked_sub(bytes).unwrap_or(MAX_KEPT_BYTES));
         let is_kept = kept_bytes(&entries) + bytes <= MAX_KEPT_BYTES;
-        entries.push(Entry { slot: slot.clone(), is_kept, bytes, place, last_use: pending });
+        if is_kept || last_use.is_some() {
+            let slot = slot.clone();
+            entries.push(Entry { slot, is_kept, bytes, place, last_use: pending, misses: 0 });
+        }
         drop(entries);
         drop(evicted);
-        if !is_kept {
+        if let Some(last_use) = last_use.filter(|_| !is_kept) {
             // Were it released now, each further call on this queue would allocate another. Without
             // callbacks it goes with the next call after its work.
             let _ = cl::on_end(last_use, move || {
@@ -146,12 +184,14 @@ impl ScratchPool {
         let (mut ended, mut gone) = (Vec::new(), Vec::new());
         let mut entries = self.entries.lock();
         gone.extend(entries.extract_if(.., |entry| {
-            let status = entry.last_use.as_ref().map(|pending| pending.done.is_complete());
+            let done = entry.last_use.as_ref().and_then(|pending| pending.done.as_ref());
+            let status = done.map(Event::is_complete);
             if status == Some(Ok(true)) {
                 ended.push(entry.last_use.take());
             }
             let has_failed = matches!(status, Some(Err(_)));
-            has_failed || entry.last_use.is_none() && !entry.is_kept
+            let is_abandoned = entry.is_bound() && entry.misses > MOST_MISSES;
+            has_failed || is_abandoned || entry.last_use.is_none() && !entry.is_kept
         }));
         visit(&mut entries)
     }
@@ -159,7 +199,7 @@ impl ScratchPool {
 
 impl Use {
     fn is_among(&self, events: &[&Event]) -> bool {
-        events.iter().any(|event| event.is(&self.done))
+        self.done.as_ref().is_some_and(|done| events.iter().any(|event| event.is(done)))
     }
 }
 
@@ -167,11 +207,12 @@ fn kept_bytes(entries: &[Entry]) -> usize {
     entries.iter().filter(|entry| entry.is_kept).map(|entry| entry.bytes).sum()
 }
 
-/// Takes out the oldest idle entries, until at most `limit` bytes are kept or none is idle.
+/// Takes out the oldest entries that are idle or bound, until at most `limit` bytes are kept or
+/// none is left. OpenCL keeps a released buffer until its work ends.
 fn evict_idle(entries: &mut Vec<Entry>, limit: usize) -> Vec<Entry> {
     let mut kept = kept_bytes(entries);
     let is_evicted = |entry: &mut Entry| {
-        let goes = kept > limit && entry.last_use.is_none();
+        let goes = kept > limit && (entry.last_use.is_none() || entry.is_bound());
         kept -= if goes { entry.bytes } else { 0 };
         goes
     };

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::pool::Loan;
 use super::scope::{self, Scope};
 use super::shared::{Progress, SharedScratch};
 use super::{Place, QueueState, Scratch};
@@ -32,6 +33,7 @@ struct Taken {
     scratch: Arc<Scratch>,
     /// Whether it is the one for that queue's plans.
     is_for_plans: bool,
+    may_be_bound: bool,
 }
 
 /// A call's dependencies and commands, for a driver that touches a failed command's event after
@@ -61,8 +63,9 @@ impl<'a> Workspace<'a> {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.taken.is_empty()
+    /// Whether `finish` needs the event of the call's last command.
+    pub fn needs_last_event(&self) -> bool {
+        self.taken.iter().any(|taken| !taken.may_be_bound)
     }
 
     /// The buffer that all plans on the queue at `position` use, one after the other. It is
@@ -109,7 +112,7 @@ impl<'a> Workspace<'a> {
     }
 
     /// Hands the buffers on to later calls. `done` is the end of all of this call's work.
-    pub fn finish(self, done: &Event) -> Result<()> {
+    pub fn finish(self, done: Option<&Event>) -> Result<()> {
         if self.has_begun {
             cl::reap_failed(POLLS_PER_CALL);
         }
@@ -123,7 +126,8 @@ impl<'a> Workspace<'a> {
             }
             return Ok(());
         };
-        let leading_markers = &self.leading_markers;
+        let (leading_markers, done) =
+            (&self.leading_markers, done.expect("shared scratch has one"));
         let mut trailing_markers = Vec::new();
         for (own @ QueueState { queue, state }, leading) in self.queues.iter().zip(leading_markers)
         {
@@ -167,7 +171,7 @@ impl<'a> Workspace<'a> {
     ) -> Result<Arc<Scratch>> {
         let (bytes, first) = (Scratch::size_for(needed), self.queues[0]);
         // Once a command is enqueued it is too late for leading markers.
-        if self.is_empty()
+        if self.taken.is_empty()
             && !self.has_begun
             && let Some(scope) = scope::scope_of(self.queues, self.wait_list, bytes)
         {
@@ -176,17 +180,24 @@ impl<'a> Workspace<'a> {
             self.shared = Some((scope, shared));
         }
         let owner = self.queues[position];
-        let scratch = if let Some((_, shared)) = &self.shared {
-            self.take_from(shared, owner, bytes, place)?
-        } else if let Some((scratch, earlier_use)) =
-            owner.state.scratch.take(first.queue, self.wait_list, bytes, place)
+        let is_in_order = first.queue.is_in_order && self.queues.len() == 1;
+        let (scratch, may_be_bound) = if let Some((_, shared)) = &self.shared {
+            (self.take_from(shared, owner, bytes, place)?, false)
+        } else if let Some(Loan { scratch, earlier_use, may_be_bound }) =
+            owner.state.scratch.take(first.queue, self.wait_list, is_in_order, (bytes, place))
         {
             self.waits.extend(earlier_use);
-            scratch
+            // Only an event would tell that a dependency has failed.
+            (scratch, may_be_bound && self.wait_list.is_empty())
         } else {
-            Arc::new(Scratch::new(owner, bytes, place)?)
+            (Arc::new(Scratch::new(owner, bytes, place)?), false)
         };
-        self.taken.push(Taken { queue: position, scratch: scratch.clone(), is_for_plans });
+        self.taken.push(Taken {
+            queue: position,
+            scratch: scratch.clone(),
+            is_for_plans,
+            may_be_bound,
+        });
         Ok(scratch)
     }
 
