@@ -1,8 +1,7 @@
 // Left-looking Cholesky factorization of a block on the diagonal of a lower triangle, in local
-// memory. Where a pivot is not positive, it is left on the diagonal, and the later columns are
-// garbage. So the launch for the last block finds `info` there, and never reads it.
+// memory.
 //
-// Needs: integers.cl and team.cl. LARGEST_TEAM is at least the block's order.
+// Needs: integers.cl, team.cl and cholesky_info.cl. LARGEST_TEAM is at least the block's order.
 // Supplies: the kernel `cholesky_block`.
 
 // The further column avoids bank conflicts, and takes the factor's diagonal, while the others still
@@ -23,13 +22,11 @@ INLINE void move_block(Matrix a, int first, int order, local BlockRow *block, bo
   }
 }
 
-INLINE bool is_positive(real x) { return BITS_OF(x) > 0 && !is_nan(x); }
-
 // Every lane computes the pivot, which spares a barrier.
 INLINE void factor_column(local BlockRow *block, int order, int j) {
   real pivot = real_part(block[j][j]);
   for (int k = 0; k < j; k++) pivot -= real_part(multiply(block[j][k], conjugate(block[j][k])));
-  const real root = is_positive(pivot) ? sqrt(pivot) : pivot;
+  const real root = root_of(pivot);
   if (LANE == 0) block[j][DIAGONAL] = from_real(root);
   for (int i = j + 1 + LANE; i < order; i += TEAM) {
     value sum = block[i][j];
@@ -56,15 +53,7 @@ KERNEL cholesky_block(const index tasks, MATRIX(a), const long2 batch, const lon
     }
     team_barrier();
     move_block(a, first, order, block, true);
-
-    const int checked = order > 0 && range.s1 == a.rows ? range.s1 : 0;
-    Candidate failure = NO_CANDIDATE;
-    for (int i = LANE; i < checked; i += TEAM) {
-      const value root = i < first ? load(strided_address(a, i, i)) : block[i - first][DIAGONAL];
-      failure = with_failure(failure, !is_positive(real_part(root)), i);
-    }
-    failure = best_of_team(failure, &ballot);
-    if (checked > 0 && LANE == 0) *INTEGERS_OF(info, member) = info_of(failure);
     team_barrier();
+    report_info(a, order > 0 && range.s1 == a.rows, INTEGERS_OF(info, member), &ballot);
   }
 }

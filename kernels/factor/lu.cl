@@ -2,18 +2,11 @@
 // L and row j of U from the finished ones. So each element is written only twice, and a panel of
 // any height stays in global memory, where the cache serves it.
 //
-// The launch for the last panel finds `info` on the diagonal of U, and never reads it.
-//
-// Needs: common/divide.cl, integers.cl and team.cl; IS_COLUMN_MAJOR; and STRIP, the rows that a
-// work-item updates at once.
+// Needs: integers.cl, team.cl and pivot.cl; IS_COLUMN_MAJOR; and STRIP, the rows that a work-item
+// updates at once.
 // Supplies: the kernel `lu_panel`.
 
 #define AT(i, j) strided_address(panel, i, j)
-
-// As LAPACK measures a pivot. NaN is the largest of all.
-INLINE real_bits pivot_key(value x) {
-  return magnitude_bits(fabs(real_part(x)) + fabs(imaginary_part(x)));
-}
 
 // Subtracts the earlier columns' terms from `count` of a lane's rows in column j, from row i on.
 INLINE Candidate update_strip(Matrix panel, index i, int count, int j, Candidate best) {
@@ -103,14 +96,10 @@ KERNEL lu_panel(const index tasks, MATRIX(a), MATRIX(panel), const long4 batch, 
     }
 
     const Matrix a = member_of(MATRIX_OF(a), batch.s0, member);
-    const int checked = exists && first + steps == min(a.rows, a.cols) ? first + steps : 0;
-    Candidate failure = NO_CANDIDATE;
-    for (int i = LANE; i < checked; i += TEAM) {
-      const value pivot = load(i < first ? strided_address(a, i, i) : AT(i - first, i - first));
-      failure = with_failure(failure, pivot_key(pivot) == 0, i);
-    }
-    failure = best_of_team(failure, &ballot);
-    if (checked > 0 && LANE == 0) *INTEGERS_OF(info, member) = info_of(failure);
+    const bool reports = exists && first + steps == min(a.rows, a.cols);
+    Candidate failure = first_zero_pivot(NO_CANDIDATE, a, 0, reports ? first : 0);
+    failure = best_of_team(first_zero_pivot(failure, panel, first, reports ? steps : 0), &ballot);
+    if (reports && LANE == 0) *INTEGERS_OF(info, member) = info_of(failure);
     team_barrier();
   }
 }

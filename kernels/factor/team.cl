@@ -48,7 +48,7 @@ INLINE Candidate best_in(local const Ballot *ballot, int first, int count, int s
   return best;
 }
 
-#define BALLOT_RADIX SMALLER(TEAM, 16)
+#define BALLOT_RADIX (TEAM <= 8 ? TEAM : TEAM == 16 ? 4 : TEAM <= 64 ? 8 : 16)
 
 // All work-items call it. It starts with a barrier, and there must be another before the next call.
 INLINE Candidate best_of_team(Candidate own, local Ballot *ballot) {

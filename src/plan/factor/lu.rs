@@ -2,58 +2,43 @@
 
 use std::ops::Range;
 
-use super::{BALLOT_BYTES, Integers, Stack, TEAMS, cut, pivots};
+use super::lu_panel::{PanelKernel, by_steps, gpu_width};
+use super::{Integers, Stack, cut, pivots};
 use crate::error::Result;
 use crate::plan::level3::solve_batch;
-use crate::plan::{Plan, Source, extra, source};
+use crate::plan::{Plan, extra};
 use crate::settings::Family;
 use crate::types::{Diagonal, Scalar, Triangle};
 use crate::view::Matrix;
 
-static LU_PANEL: Source =
-    source!("lu_panel": "common/fp_barrier.cl", "common/divide.cl", TEAMS, "factor/lu.cl");
-
 /// A matrix up to this order is one panel.
 const LARGEST_WHOLE: usize = 64;
-/// The columns in the panels of a larger one. One work-group reads them all at each step.
-const GPU_PANEL: usize = 16;
+/// The columns in the panels of a larger one.
 const CPU_PANEL: usize = 32;
-/// The sizes of team that the kernel is built for.
-const TEAM_SIZES: [usize; 5] = [4, 16, 32, 64, 256];
-/// Smaller teams share a work-group of this size.
-const SHARED_GROUP_SIZE: usize = 64;
-/// A GPU's work-item keeps the loads of so many rows in flight, and a CPU so many bytes of sums.
-const GPU_STRIP: usize = 4;
-const CPU_STRIP_BYTES: usize = 128;
+/// From this height on, a GPU gains more from contiguous columns than two copies cost it.
+const GPU_COPIED_ROWS: usize = 1024;
 
 pub fn lu(plan: &mut Plan, a: Stack, pivots: Integers, info: Integers) -> Result<()> {
-    let Matrix { rows, cols, .. } = a.first;
-    let width = match plan.profile.family {
-        _ if rows.max(cols) <= LARGEST_WHOLE => cols,
-        Family::Gpu => GPU_PANEL,
-        Family::Cpu => CPU_PANEL,
-    };
-    Lu { a, pivots, info, width }.factor(plan, 0..cols)
+    Lu { a, pivots, info }.factor(plan, 0..a.first.cols)
 }
 
+#[derive(Clone, Copy)]
 struct Lu {
     a: Stack,
     pivots: Integers,
     info: Integers,
-    /// That of a panel.
-    width: usize,
 }
 
 impl Lu {
     /// For columns from which the terms of all earlier ones have been subtracted.
     fn factor(&self, plan: &mut Plan, cols: Range<usize>) -> Result<()> {
-        let rows = self.a.first.rows;
-        if cols.len() <= self.width {
+        let (rows, width) = (self.a.first.rows, self.panel_width(plan, cols.start));
+        if cols.len() <= width {
             self.factor_panel(plan, cols);
             return Ok(());
         }
         let steps = cols.len().min(rows - cols.start);
-        let middle = cols.start + if steps <= self.width { steps } else { cut(steps) };
+        let middle = cols.start + if steps <= width { steps } else { cut(steps) };
         let (left, right) = (cols.start..middle, middle..cols.end);
         self.factor(plan, left.clone())?;
         self.exchange_late(plan, left.clone(), right.clone());
@@ -71,6 +56,16 @@ impl Lu {
         Ok(())
     }
 
+    /// Of a panel from column `first` on.
+    fn panel_width(&self, plan: &Plan, first: usize) -> usize {
+        let Matrix { rows, cols, .. } = self.a.first;
+        match plan.profile.family {
+            _ if rows.max(cols) <= LARGEST_WHOLE => cols,
+            Family::Gpu => gpu_width(plan, rows - first),
+            Family::Cpu => CPU_PANEL,
+        }
+    }
+
     /// A CPU exchanges rows as late as it can, so that a column takes many exchanges while it is in
     /// the cache. A GPU does so after each panel, which takes fewer launches and shorter chains.
     fn exchange_late(&self, plan: &mut Plan, steps: Range<usize>, cols: Range<usize>) {
@@ -84,40 +79,34 @@ impl Lu {
             (self.a.first, plan.profile.family == Family::Cpu);
         let panel = self.a.block(cols.start..rows, cols.clone());
         let sizes = [panel.first.rows, panel.first.cols];
-        let is_tall =
-            sizes[0] > LARGEST_WHOLE && sizes[0] * sizes[1] <= plan.panel_capacity(element);
-        if is_cpu && panel.first.row_stride != 1 && panel.count == 1 && is_tall {
-            // A CPU's SIMD vectors must lie down the columns.
+        let is_tall = sizes[0] > if is_cpu { LARGEST_WHOLE } else { GPU_COPIED_ROWS };
+        let fits = sizes[0] * sizes[1] <= plan.panel_capacity(element);
+        // The last panel's kernel must find `info`.
+        let may_step = panel.count == 1 && cols.end < rows.min(self.a.first.cols);
+        let has_exchanged = if may_step && by_steps(plan, panel.first, cols.start, self.pivots) {
+            false
+        } else if panel.first.row_stride != 1 && panel.count == 1 && is_tall && fits {
+            // SIMD vectors, and coalesced loads, must lie down the columns.
             plan.with_panel(sizes, panel.first.transpose(), |plan, copy| {
                 extra::copy(plan, Scalar::ONE, panel.first, copy);
-                self.launch(plan, Stack::single(copy), cols.start);
+                let has_exchanged = self.launch(plan, Stack::single(copy), cols.start);
                 extra::copy(plan, Scalar::ONE, copy, panel.first);
-            });
+                has_exchanged
+            })
         } else {
-            self.launch(plan, panel, cols.start);
-        }
-        if !is_cpu && cols.len() < self.a.first.cols {
-            pivots::apply(plan, self.pivots, cols.start..cols.end.min(rows), self.a, cols);
+            self.launch(plan, panel, cols.start)
+        };
+        let skipped = if has_exchanged { cols.clone() } else { 0..0 };
+        if !is_cpu && skipped.len() < self.a.first.cols {
+            pivots::apply(plan, self.pivots, cols.start..cols.end.min(rows), self.a, skipped);
         }
     }
 
-    fn launch(&self, plan: &mut Plan, panel: Stack, first: usize) {
-        let Self { a, pivots, info, .. } = *self;
-        let largest = TEAM_SIZES[TEAM_SIZES.len() - 1];
-        // By the whole matrix, so that all of its panels share one compiled variant.
-        let team = TEAM_SIZES.into_iter().find(|&team| team >= a.first.rows).unwrap_or(largest);
-        let (team, strip) = match plan.profile.family {
-            Family::Cpu => (1, CPU_STRIP_BYTES / plan.accumulator.bytes()),
-            Family::Gpu => (team, if team == largest { GPU_STRIP } else { 1 }),
-        };
-        let room = 1 << (plan.profile.device.local_memory_bytes / BALLOT_BYTES).ilog2();
-        let kernel = plan
-            .kernel(&LU_PANEL, a.first.element)
-            .with_group_size(plan.profile.group_size.min(team.max(SHARED_GROUP_SIZE)).min(room))
-            .define("LARGEST_TEAM", team)
-            .define("STRIP", strip)
-            .define("IS_COLUMN_MAJOR", panel.first.row_stride == 1);
-        let kernel = plan.step_down(kernel);
+    /// Tells whether the panel's own rows are exchanged too.
+    fn launch(&self, plan: &mut Plan, panel: Stack, first: usize) -> bool {
+        let (Self { a, pivots, info }, width) = (*self, self.panel_width(plan, first));
+        let PanelKernel { kernel, team, exchanges } =
+            PanelKernel::choose(plan, &a.first, &panel.first, width);
         let tasks = a.count.div_ceil(kernel.group_size.div_ceil(team));
         let batch = [a.stride, panel.stride, a.count.cast_signed(), 0];
         plan.launch(
@@ -125,5 +114,6 @@ impl Lu {
             tasks,
             &[&a.first, &panel.first, &batch, &first, &Some(pivots), &Some(info)],
         );
+        exchanges
     }
 }

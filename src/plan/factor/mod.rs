@@ -3,6 +3,7 @@
 
 mod cholesky;
 mod lu;
+mod lu_panel;
 mod pivots;
 pub(super) mod small;
 mod stack;
@@ -15,19 +16,26 @@ pub use stack::{Integers, Stack};
 
 use self::small::Exchange;
 use super::level3::solve_batch;
-use super::{Files, Kernel, Plan, Source, files};
+use super::{Files, Plan, files};
 use crate::error::Result;
+use crate::settings::Family;
 use crate::types::{Diagonal, Scalar, Transpose, Triangle};
-use crate::view::{ElementType, Matrix};
+use crate::view::Matrix;
 
 const TEAMS: Files = files!("factor/integers.cl", "factor/team.cl");
 /// The most local memory that a work-item has in `Ballot`.
 const BALLOT_BYTES: usize = 16;
+/// Teams that are smaller share a work-group of this size.
+const SHARED_GROUP_SIZE: usize = 64;
 
-/// For a kernel whose work-items share nothing. Small work-groups spread few of them over many
-/// compute units.
-fn in_small_groups(plan: &Plan, source: &'static Source, element: ElementType) -> Kernel {
-    plan.step_down(plan.kernel(source, element).with_group_size(plan.profile.group_size.min(64)))
+/// How many values of a panel a work-item may keep in its registers. A CPU keeps none.
+fn values_in_registers(plan: &Plan) -> usize {
+    let bytes = match plan.profile.family {
+        Family::Cpu => 0,
+        Family::Gpu if plan.profile.device.features.has_few_registers => 128,
+        Family::Gpu => 512,
+    };
+    bytes / plan.accumulator.bytes()
 }
 
 /// Solves A X = B, where `factor` is the triangle that `cholesky` has left.

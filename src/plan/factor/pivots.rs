@@ -2,17 +2,20 @@
 
 use std::ops::Range;
 
-use super::{Integers, Stack, in_small_groups};
+use super::{Integers, Stack, TEAMS};
 use crate::plan::{Plan, Source, source};
 use crate::settings::Family;
 
-static APPLY_PIVOTS: Source = source!("apply_pivots":
-    "factor/integers.cl", "factor/exchange.cl", "factor/apply_pivots.cl");
+static CPU_PIVOTS: Source =
+    source!("cpu_pivots": "factor/integers.cl", "factor/exchange.cl", "factor/cpu_pivots.cl");
+static GPU_PIVOTS: Source = source!("gpu_pivots": TEAMS, "factor/gpu_pivots.cl");
 
 /// The contiguous columns that a CPU's core exchanges at once.
 const CPU_RUN: usize = 256;
+/// The steps that a GPU takes at once. Each lane's work grows with them.
+const GPU_STEPS: [usize; 2] = [8, 32];
 
-/// Applies some `steps` to all columns of B but the `skipped`.
+/// Applies some `steps` to all columns of B but the `skipped`, which only a GPU may have.
 pub fn apply(
     plan: &mut Plan,
     pivots: Integers,
@@ -35,13 +38,18 @@ fn launch(
     b: Stack,
     skipped: Range<usize>,
 ) {
-    let has_runs =
-        plan.profile.family == Family::Cpu && b.first.col_stride == 1 && skipped.is_empty();
-    let run = if has_runs { CPU_RUN } else { 1 };
-    let runs = (b.first.cols - skipped.len()).div_ceil(run);
-    let kernel = in_small_groups(plan, &APPLY_PIVOTS, b.first.element);
-    let tasks = (runs * b.count).div_ceil(kernel.group_size);
-    let (steps, columns) = ([steps.start, steps.end], [run, runs, skipped.start, skipped.end]);
+    let (element, cols) = (b.first.element, b.first.cols - skipped.len());
+    let (kernel, tasks, columns) = if plan.profile.family == Family::Cpu {
+        let run = if b.first.col_stride == 1 { CPU_RUN } else { 1 };
+        let runs = cols.div_ceil(run);
+        (plan.kernel(&CPU_PIVOTS, element), runs * b.count, [run, runs])
+    } else {
+        let team = if steps.len() <= GPU_STEPS[0] { GPU_STEPS[0] } else { GPU_STEPS[1] };
+        let kernel = plan.step_down(plan.kernel(&GPU_PIVOTS, element).define("LARGEST_TEAM", team));
+        let tasks = (cols * b.count).div_ceil(kernel.group_size.div_ceil(team));
+        (kernel, tasks, [skipped.start, skipped.end])
+    };
+    let steps = [steps.start, steps.end];
     plan.launch(
         kernel,
         tasks,

@@ -1,6 +1,6 @@
 //! One launch for a batch of tiny triangular systems, with the row exchanges of LU.
 
-use super::{Integers, Stack, in_small_groups};
+use super::{Integers, SHARED_GROUP_SIZE, Stack};
 use crate::plan::{Plan, Source, source};
 use crate::types::Scalar;
 
@@ -33,7 +33,10 @@ pub fn launch(plan: &mut Plan, alpha: Scalar, triangles: &[Stack], exchange: Exc
         Exchange::After(pivots) => (Some(pivots), 4),
     };
     let steps = steps | if triangles.len() == 2 { 2 } else { 0 };
-    let kernel = in_small_groups(plan, &SOLVE_SMALL, b.first.element);
+    // Small work-groups spread few systems over many compute units.
+    let group_size = plan.profile.group_size.min(SHARED_GROUP_SIZE);
+    let kernel =
+        plan.step_down(plan.kernel(&SOLVE_SMALL, b.first.element).with_group_size(group_size));
     let tasks = (b.count * b.first.cols).div_ceil(kernel.group_size);
     let batch = [first.stride, b.stride, b.count.cast_signed(), steps];
     plan.launch(kernel, tasks, &[&alpha, &first.first, &last.first, &pivots, &b.first, &batch]);

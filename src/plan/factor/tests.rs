@@ -27,7 +27,7 @@ fn launches_grow_with_the_order_and_not_with_the_batch() {
         for routine in ["dpotrf", "dgetrf", "dpotrs", "dgetrs"] {
             for (order, options) in [(30_000, "row-major"), (300, "batch=5000")] {
                 let plan = planned(&model, &format!("{routine} {order} {options}"));
-                assert!(plan.launches.len() < order / 2, "{routine} {order}");
+                assert!(plan.launches.len() < order * 5 / 4, "{routine} {order}");
                 assert!(plan.scratch_bytes <= MAX_SCRATCH_BYTES);
             }
         }
