@@ -3,6 +3,8 @@
 //! An operand is a number of lines: columns, or rows in the row-major layout. Element `i` of line
 //! `j` is on diagonal `i - j`.
 
+use std::ops::Range;
+
 /// The fastest kernels want each line to start at a multiple of so many elements.
 pub const LINE_ALIGNMENT: usize = 16;
 
@@ -58,6 +60,18 @@ impl Footprint {
 
     pub fn leading(self, order: usize) -> Self {
         Self { length: order.cast_signed(), lines: order.cast_signed(), ..self }
+    }
+
+    /// Some lines of a matrix that is neither a band nor packed, and where they start on the host.
+    pub fn panel(self, lines: Range<usize>) -> (isize, Self) {
+        let first = lines.start.cast_signed();
+        let panel = Self {
+            lines: lines.len().cast_signed(),
+            diagonals: self.diagonals.map(|diagonal| diagonal + first),
+            device_len: self.device_ld * lines.len(),
+            ..self
+        };
+        (self.place(self.host, 0, first), panel)
     }
 
     pub fn vector(len: usize, inc: isize) -> Self {

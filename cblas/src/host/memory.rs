@@ -3,6 +3,7 @@
 
 use std::alloc::{self, Layout};
 use std::ffi::c_void;
+use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{slice, thread};
@@ -111,6 +112,11 @@ impl<T: Number> Region<T> {
             });
         }
         reader(&self.to_vec()?)
+    }
+
+    pub fn panel(self, lines: Range<usize>) -> Self {
+        let (offset, footprint) = self.footprint.panel(lines);
+        Self { start: self.start.offset(offset), footprint }
     }
 
     pub fn to_vec(self) -> Result<Vec<T>> {

@@ -1,14 +1,15 @@
-//! POTRF, GETRF and GESV. The matrix goes to the device whole, and nothing of the caller's is
-//! written until all results are back.
+//! POTRF, GETRF and GESV. The matrix goes to the device whole.
 
 use clblast::{Array, Layout::ColMajor, Pivots, Transpose, Triangle};
+use opencl3::event::Event;
+use opencl3::memory::Buffer;
 
-use crate::device::{self, Owned, Queue};
-use crate::failure::{Failure, Result};
+use crate::device::{self, Owned, Queue, Staged};
+use crate::failure::{Failure, Result, during};
 use crate::host::{Integers, Matrix, Region};
 use crate::number::Number;
 use crate::offload::Demand;
-use crate::tiled::{Kind, OnFailure};
+use crate::tiled::{Kind, OnFailure, Whole};
 
 /// So many columns take a device as long as a small call, however few rows they have.
 const COLUMNS_PER_LATENCY: f64 = 16.0;
@@ -61,14 +62,6 @@ pub fn gesv<T: Number>(
         .checked()
 }
 
-/// What has come back from the device.
-struct Results<T> {
-    info: i32,
-    pivots: Vec<i32>,
-    a: Vec<T>,
-    b: Option<Vec<T>>,
-}
-
 impl<T: Number> Factorization<T> {
     fn checked(self) -> Result<Self> {
         self.regions().map(|_| self)
@@ -113,65 +106,63 @@ impl<T: Number> Factorization<T> {
             return Ok(());
         }
         device::run(|queue| {
-            let results = self.on_device(queue, a, b)?;
+            // `info`, and then the pivots.
+            let pivots =
+                if let Method::Lu(_) = self.method { self.shape[0].min(self.shape[1]) } else { 0 };
+            let (mut integers, buffer) = (vec![0; 1 + pivots], queue.allocate(1 + pivots)?);
+            let (factors, sides) = (Whole::send(queue, a)?, b.map(|b| queue.send(b)).transpose()?);
+            let matrix = (&*factors.buffer(), a.footprint.device_ld);
+            let done = self.enqueue(queue, matrix, sides.as_ref(), &buffer)?;
+            // The host has time for this while the device works.
+            let original = (on_failure == OnFailure::Restore).then(|| a.to_vec()).transpose()?;
+
+            queue.download(&buffer, &done, &mut integers)?;
+            let (info, pivots) = integers.split_at(1);
             // Cholesky's factor ends where a pivot was not positive, and GESV then solves nothing.
-            let a = match (self.method, results.info) {
+            let a = match (self.method, info[0]) {
                 (Method::Cholesky(_), order @ 1..) => a.leading(order as usize),
                 _ => a,
             };
-            let b = b.zip(results.b.as_deref()).filter(|_| results.info == 0);
-            let outputs = || [(a, &results.a[..])].into_iter().chain(b);
-            if on_failure == OnFailure::Restore
-                && !outputs().all(|(x, values)| x.is_finite_in(values))
-            {
-                return Err(Failure::NotFinite);
+            let sides = sides.filter(|_| info[0] == 0);
+            let solution = b.zip(sides.map(|x| queue.values_of(&x, &done)).transpose()?);
+            let is_finite = factors.receive(queue, a).map(|is_finite| {
+                is_finite && solution.as_ref().is_none_or(|(b, values)| b.is_finite_in(values))
+            });
+            if let Some(original) = original.filter(|_| !matches!(is_finite, Ok(true))) {
+                a.scatter(&original);
+                return is_finite.and(Err(Failure::NotFinite));
             }
-            outputs().for_each(|(region, values)| region.scatter(values));
-            if let Method::Lu(pivots) = self.method {
-                pivots.write(&results.pivots, integer_bits);
+            is_finite?;
+            solution.iter().for_each(|(b, values)| b.scatter(values));
+            if let Method::Lu(to) = self.method {
+                to.write(pivots, integer_bits);
             }
-            self.info.write(&[results.info], integer_bits);
+            self.info.write(info, integer_bits);
             Ok(())
         })
     }
 
-    fn on_device(&self, queue: &Queue, a: Region<T>, b: Option<Region<T>>) -> Result<Results<T>> {
-        let ([m, n], a) = (self.shape, queue.send(a)?);
-        // `info`, and then the pivots.
-        let mut integers =
-            vec![0; 1 + if matches!(self.method, Method::Lu(_)) { m.min(n) } else { 0 }];
-        let buffer = queue.allocate(integers.len())?;
-        let (info, pivots) = (Array::new(&buffer), Pivots { offset: 1, ..Pivots::new(&buffer) });
-        let factors = a.matrix().into();
+    /// `integers` gets `info`, and then the pivots.
+    fn enqueue(
+        &self,
+        queue: &Queue,
+        (a, ld): (&Buffer<T>, usize),
+        b: Option<&Staged<T>>,
+        integers: &Buffer<i32>,
+    ) -> Result<Owned<Event>> {
+        let ([m, n], a) = (self.shape, clblast::Matrix::new(a, ld).into());
+        let (info, pivots) = (Array::new(integers), Pivots { offset: 1, ..Pivots::new(integers) });
         let mut done = Owned::new(match self.method {
             Method::Cholesky(triangle) => {
-                clblast::potrf(queue, ColMajor, triangle, n, factors, info, 1, &[])
+                clblast::potrf(queue, ColMajor, triangle, n, a, info, 1, &[])
             }
-            Method::Lu(_) => clblast::getrf(queue, ColMajor, m, n, factors, pivots, info, 1, &[]),
+            Method::Lu(_) => clblast::getrf(queue, ColMajor, m, n, a, pivots, info, 1, &[]),
         }?);
-        let b = b.map(|b| queue.send(b)).transpose()?;
-        if let Some((b, (_, nrhs))) = b.as_ref().zip(self.b) {
+        if let Some((b, (_, nrhs))) = b.zip(self.b) {
             let (op, b) = (Transpose::No, b.matrix().into());
-            done = Owned::new(clblast::getrs(
-                queue,
-                ColMajor,
-                op,
-                n,
-                nrhs,
-                factors,
-                pivots,
-                b,
-                1,
-                &[&done],
-            )?);
+            let solved = clblast::getrs(queue, ColMajor, op, n, nrhs, a, pivots, b, 1, &[&done]);
+            done = Owned::new(solved?);
         }
-        queue.download(&buffer, &done, &mut integers)?;
-        let b = b.map(|b| queue.values_of(&b, &done)).transpose()?;
-        Ok(Results {
-            info: integers.remove(0),
-            pivots: integers,
-            a: queue.values_of(&a, &done)?,
-            b,
-        })
+        queue.flush().map(|()| done).map_err(during("starting the work"))
     }
 }

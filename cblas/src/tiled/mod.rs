@@ -5,7 +5,9 @@ mod kernel;
 mod pipeline;
 mod problem;
 mod schedule;
+mod whole;
 mod workspace;
 
 pub use pipeline::{OnFailure, compute};
 pub use problem::{Kind, Problem, Symmetry};
+pub use whole::Whole;

@@ -3,18 +3,14 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use super::schedule::{self, Step, Tile, TileId};
-use super::workspace::{Completion, Slot, Stage, Workspace, enqueue_barrier};
+use super::workspace::{Completion, LARGEST_TILE_BYTES, Slot, Stage, Workspace, enqueue_barrier};
 use super::{Problem, kernel};
 use crate::device::{self, Owned, Queue};
 use crate::failure::{Failure, Result, during};
 use crate::host::{LINE_ALIGNMENT, Region};
 use crate::number::Number;
 
-/// Each stage pins a tile's worth of the host's memory.
-const LARGEST_TILE_BYTES: u64 = 32 << 20;
 /// How many tiles may be on their way to the host, and to the device.
 const DOWNLOADS: usize = 2;
 const UPLOADS: usize = 2;
@@ -22,8 +18,6 @@ const UPLOADS: usize = 2;
 const FEWEST_SLOTS: usize = 6;
 /// What stays allocated on the device between calls, if that is a small share of its memory.
 const MAX_IDLE_BYTES: u64 = 1 << 30;
-
-static WORKSPACE: Mutex<Option<Workspace>> = Mutex::new(None);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum OnFailure {
@@ -82,8 +76,9 @@ fn budget(queue: &Queue) -> u64 {
 }
 
 fn largest_edge<T>(queue: &Queue) -> usize {
-    let bytes =
-        LARGEST_TILE_BYTES.min(queue.largest_buffer).min(budget(queue) / FEWEST_SLOTS as u64);
+    let bytes = (LARGEST_TILE_BYTES as u64)
+        .min(queue.largest_buffer)
+        .min(budget(queue) / FEWEST_SLOTS as u64);
     1 << (bytes as usize / size_of::<T>()).isqrt().max(LINE_ALIGNMENT).ilog2()
 }
 
@@ -101,9 +96,7 @@ impl<'a, T: Number> Pipeline<'a, T> {
                 elements = elements.max(tile.on_device(problem.layout).device_len);
             }
         }
-        let bytes = (elements * size_of::<T>()).next_power_of_two();
-        let kept = WORKSPACE.lock().take().filter(|workspace| workspace.bytes >= bytes);
-        let workspace = kept.unwrap_or(Workspace { bytes, ..Workspace::default() });
+        let workspace = Workspace::take(elements * size_of::<T>());
         let must_restore = on_failure == OnFailure::Restore && !problem.beta.is_zero();
         Self {
             queue,
@@ -171,11 +164,7 @@ impl<'a, T: Number> Pipeline<'a, T> {
     }
 
     fn free_stage(&mut self) -> Result<Stage> {
-        let free = &mut self.workspace.stages;
-        if free.len() + self.downloads.len() < UPLOADS + DOWNLOADS {
-            return Stage::new(self.queue, self.workspace.bytes);
-        }
-        Ok(free.pop_front().expect("downloads leave some to the uploads"))
+        self.workspace.take_stage(self.queue, UPLOADS + DOWNLOADS - self.downloads.len())
     }
 
     fn upload(&mut self, tile: Tile, slot: &mut Slot) -> Result<()> {
@@ -184,7 +173,7 @@ impl<'a, T: Number> Pipeline<'a, T> {
             self.finish_download()?;
         }
         let mut stage = self.free_stage()?;
-        self.unchecked.push(stage.upload(self.queue, tile.region(self.problem)?, slot)?);
+        self.unchecked.push(stage.upload(self.queue, tile.region(self.problem)?, (slot, 0))?);
         self.workspace.stages.push_back(stage);
         Ok(())
     }
@@ -195,7 +184,7 @@ impl<'a, T: Number> Pipeline<'a, T> {
         }
         let mut stage = self.free_stage()?;
         let slot = self.resident.get_mut(&tile.id).expect("it was just computed");
-        stage.download(self.queue, tile.region(self.problem)?, slot)?;
+        stage.download(self.queue, tile.region(self.problem)?, (slot, 0))?;
         let earlier = std::mem::take(&mut self.unchecked);
         self.downloads.push_back(Download { tile, stage, earlier });
         Ok(())
@@ -228,7 +217,7 @@ impl<'a, T: Number> Pipeline<'a, T> {
         let idle_bytes = MAX_IDLE_BYTES.min(self.queue.memory / 16);
         workspace.slots.truncate(idle_bytes as usize / workspace.bytes);
         workspace.slots.iter_mut().for_each(|slot| slot.last_command = None);
-        *WORKSPACE.lock() = Some(workspace);
+        workspace.keep();
         Ok(())
     }
 }

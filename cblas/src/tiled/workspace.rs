@@ -11,11 +11,17 @@ use opencl3::command_queue::CommandQueue;
 use opencl3::event::Event;
 use opencl3::memory::{Buffer, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, ClMem};
 use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_event};
+use parking_lot::Mutex;
 
 use crate::device::{Owned, Queue};
 use crate::failure::{Result, during};
 use crate::host::Region;
 use crate::number::Number;
+
+/// Each stage pins so much of the host's memory, at most.
+pub const LARGEST_TILE_BYTES: usize = 32 << 20;
+
+static KEPT: Mutex<Option<Workspace>> = Mutex::new(None);
 
 /// What a command leaves, for all who must wait for it.
 pub type Completion = Arc<Owned<Event>>;
@@ -48,6 +54,24 @@ pub struct Stage {
 // SAFETY: the mapping is the stage's own, and belongs to no thread.
 unsafe impl Send for Stage {}
 
+impl Workspace {
+    /// The one that was kept, if its buffers have so many bytes.
+    pub fn take(bytes: usize) -> Self {
+        let kept = KEPT.lock().take().filter(|workspace| workspace.bytes >= bytes);
+        kept.unwrap_or(Self { bytes: bytes.next_power_of_two(), ..Self::default() })
+    }
+
+    pub fn keep(self) {
+        *KEPT.lock() = Some(self);
+    }
+
+    /// The longest unused, or a new one if there are fewer than `wanted`.
+    pub fn take_stage(&mut self, queue: &Queue, wanted: usize) -> Result<Stage> {
+        let kept = (self.stages.len() >= wanted).then(|| self.stages.pop_front()).flatten();
+        kept.map_or_else(|| Stage::new(queue, self.bytes), Ok)
+    }
+}
+
 impl Slot {
     pub fn new(queue: &Queue, bytes: usize) -> Result<Self> {
         Ok(Self { buffer: queue.allocate(bytes)?, last_command: None })
@@ -74,7 +98,7 @@ pub fn enqueue_barrier(queue: &Queue, slots: [&Slot; 3]) -> Result<()> {
 }
 
 impl Stage {
-    pub fn new(queue: &Queue, bytes: usize) -> Result<Self> {
+    fn new(queue: &Queue, bytes: usize) -> Result<Self> {
         let buffer = queue.allocate_with(CL_MEM_ALLOC_HOST_PTR, bytes)?;
         let (queue, access, mut start) =
             (queue.uploads, CL_MAP_READ | CL_MAP_WRITE, ptr::null_mut());
@@ -87,13 +111,14 @@ impl Stage {
         Ok(Self { buffer, queue, start: start.cast(), bytes, last_command: None })
     }
 
-    /// Copies a tile here, and starts its transfer to the slot.
+    /// Copies a tile here, and starts its transfer to the slot, from element `offset` on.
     pub fn upload<T: Number>(
         &mut self,
         queue: &Queue,
         tile: Region<T>,
-        slot: &mut Slot,
+        (slot, offset): (&mut Slot, usize),
     ) -> Result<Completion> {
+        let offset = offset * size_of::<T>();
         let (values, after) = (self.values(tile)?, slot.wait_list());
         tile.gather(values);
         // SAFETY: `values` and `drop` wait for the transfer before they touch the memory.
@@ -101,7 +126,7 @@ impl Stage {
             queue.uploads.enqueue_write_buffer(
                 &mut slot.buffer(),
                 CL_NON_BLOCKING,
-                0,
+                offset,
                 values,
                 &after,
             )
@@ -114,12 +139,19 @@ impl Stage {
         &mut self,
         queue: &Queue,
         tile: Region<T>,
-        slot: &mut Slot,
+        (slot, offset): (&mut Slot, usize),
     ) -> Result<()> {
+        let offset = offset * size_of::<T>();
         let (values, after) = (self.values(tile)?, slot.wait_list());
         // SAFETY: `values` and `drop` wait for the transfer before they touch the memory.
         let transfer = unsafe {
-            queue.downloads.enqueue_read_buffer(&slot.buffer(), CL_NON_BLOCKING, 0, values, &after)
+            queue.downloads.enqueue_read_buffer(
+                &slot.buffer(),
+                CL_NON_BLOCKING,
+                offset,
+                values,
+                &after,
+            )
         };
         self.start(queue.downloads, transfer, slot).map(drop)
     }
