@@ -42,8 +42,11 @@ pub fn measure(
             *first_call = time_calls(runner.as_mut(), 1)?;
             spot_check.check(|offset, bytes| runner.read_output(offset, bytes))?;
             Ok(move |calls| {
+                // Either way the GPU switches to this library's context before the timing starts.
                 if problem.compounds() {
                     runner.restore_output()?;
+                } else if calls > 1 {
+                    runner.run(1)?;
                 }
                 time_calls(runner.as_mut(), calls)
             })

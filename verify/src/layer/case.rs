@@ -4,6 +4,9 @@ use fastrand::Rng;
 
 use super::{Format, Layer};
 
+/// Lines repeat after so many, which makes a large operand quick to fill. It is a prime.
+const PERIOD: usize = 509;
+
 /// An operand in its buffer: lines of values, for each member. All else is NaN, or -1.
 #[derive(Clone)]
 pub struct Stored {
@@ -44,7 +47,10 @@ impl Stored {
         if let Some(random) = random {
             for (member, line) in (0..members).flat_map(|x| (0..lines).map(move |y| (x, y))) {
                 let start = stored.start(member, line);
-                format.fill(&mut stored.bytes[start..][..line_bytes], random);
+                match line.checked_sub(PERIOD).map(|earlier| stored.start(member, earlier)) {
+                    Some(earlier) => stored.bytes.copy_within(earlier..earlier + line_bytes, start),
+                    None => format.fill(&mut stored.bytes[start..][..line_bytes], random),
+                }
             }
         }
         stored
@@ -62,9 +68,12 @@ impl Stored {
     /// The same values as floats of another type, without gaps. There is one member.
     pub fn converted(&self, format: Format) -> Self {
         let mut copy = Self::new(format, self.extent, 1, 0, None);
-        for (position, to) in copy.bytes.chunks_mut(format.unit()).enumerate() {
+        let period = PERIOD.min(self.extent[0]) * format.bytes(self.extent[1]);
+        let (first, rest) = copy.bytes.split_at_mut(period);
+        for (position, to) in first.chunks_mut(format.unit()).enumerate() {
             format.encode(self.get(0, position / self.extent[1], position % self.extent[1]), to);
         }
+        rest.chunks_mut(period).for_each(|to| to.copy_from_slice(&first[..to.len()]));
         copy
     }
 }
