@@ -56,7 +56,8 @@ pub fn has_fp64(device: &Device) -> bool {
 /// The names of the GEMM kernels that a device can use in a precision.
 pub fn gemm_kernels(profile: &Profile, precision: Precision) -> Vec<&'static str> {
     let plan = Plan::new(profile.clone(), precision.element().accumulator());
-    let supported = gemm::kernels().filter(|x| x.supports(&plan, precision.element()));
+    let supported =
+        gemm::kernels().filter(|x| x.supports(&plan, precision.element()) && !x.takes_blocks());
     supported.map(|kernel| kernel.name()).collect()
 }
 

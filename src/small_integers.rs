@@ -1,13 +1,20 @@
 //! The operands of the tuner and of trials. Their sums are exact in any order, so every right
 //! kernel gives the very same values.
 
+use std::array;
+
+use fastrand::Rng;
 use half::{bf16, f16};
 
 use crate::types::Scalar;
+use crate::view::BLOCK_WEIGHTS;
 use crate::view::ElementType::{self, *};
 
 /// So many elements, as a buffer holds them.
 pub fn generate(count: usize, element: ElementType, seed: u64) -> Vec<u8> {
+    if element.block_bytes().is_some() {
+        return blocks(count.div_ceil(BLOCK_WEIGHTS), element, seed).0;
+    }
     // Without zeros, since sums in different orders could disagree on their sign.
     let encodings = [-2.0, -1.0, 1.0, 2.0].map(|value: f64| match element {
         F16 => f16::from_f64(value).to_ne_bytes().to_vec(),
@@ -26,6 +33,26 @@ pub fn generate(count: usize, element: ElementType, seed: u64) -> Vec<u8> {
         bytes.extend(&encodings[(state >> 62) as usize]);
     }
     bytes
+}
+
+/// So many blocks, and their weights. Their scales differ, and their quants take every value, so
+/// the weights are multiples of 1/16 up to 16 that bfloat16 holds.
+pub fn blocks(count: usize, element: ElementType, seed: u64) -> (Vec<u8>, Vec<Scalar>) {
+    let (mut random, mut bytes, mut weights) = (Rng::with_seed(seed), Vec::new(), Vec::new());
+    for _ in 0..count {
+        let scale =
+            [-2.0, -1.0, 1.0, 2.0][random.usize(..4)] / if element == Q4_0 { 1.0 } else { 16.0 };
+        let quants: [i8; BLOCK_WEIGHTS] =
+            array::from_fn(|_| if element == Q4_0 { random.i8(-8..8) } else { random.i8(..) });
+        bytes.extend(f16::from_f64(scale).to_ne_bytes());
+        let ((low, high), unsigned) = (quants.split_at(16), |x: &i8| (x + 8).cast_unsigned());
+        match element {
+            Q4_0 => bytes.extend(low.iter().zip(high).map(|(x, y)| unsigned(x) | unsigned(y) << 4)),
+            _ => bytes.extend(quants.map(i8::cast_unsigned)),
+        }
+        weights.extend(quants.map(|quant| Scalar::from(scale * f64::from(quant))));
+    }
+    (bytes, weights)
 }
 
 /// The elements of a buffer, whatever their values. A pair of int8 comes as two parts.

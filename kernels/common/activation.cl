@@ -29,14 +29,31 @@
 #endif
 
 #ifdef ACTIVATION
-#define DEFINE_ACTIVATION(name, type)                                    \
-  INLINE type name(type x) {                                             \
-    const type relu = x < 0 ? (type)0 : x;                               \
-    if (ACTIVATION == RELU) return relu;                                 \
-    const type t = fabs(x) < LARGEST_T ? fabs(x) : (type)LARGEST_T;      \
-    if (ACTIVATION == GELU) return relu - t * exp2(LOG2_NORMAL_TAIL(t)); \
-    const type odds = exp2(LOG2_ODDS(t));                                \
-    return relu - t * odds / (1 + odds);                                 \
+#ifdef __NV_CL_C_VERSION
+// NVIDIA's compiler spends several instructions on subnormal numbers in each of these, which no
+// activation needs. The instructions themselves are accurate to 2 ulp.
+INLINE float quick_exp2(float x) {
+  asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
+INLINE float quick_divide(float x, float y) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(y));
+  return x * y;
+}
+#else
+#define quick_exp2 exp2
+#define quick_divide(x, y) ((x) / (y))
+#endif
+
+#define DEFINE_ACTIVATION(name, type)                                          \
+  INLINE type name(type x) {                                                   \
+    const type relu = x < 0 ? (type)0 : x;                                     \
+    if (ACTIVATION == RELU) return relu;                                       \
+    const type t = fmin(fabs(x), LARGEST_T);                                   \
+    if (ACTIVATION == GELU) return relu - t * quick_exp2(LOG2_NORMAL_TAIL(t)); \
+    const type odds = quick_exp2(LOG2_ODDS(t));                                \
+    return relu - quick_divide(t * odds, 1 + odds);                            \
   }
 #else
 #define DEFINE_ACTIVATION(name, type) \

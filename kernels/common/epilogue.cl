@@ -14,7 +14,8 @@
 // cut into blocks, and j is 0 in GEMV. They may lie beyond C if the result is not stored.
 //
 // Needs: fusion.cl and activation.cl.
-// Supplies: `Epilogue`, `epilogue`, DEFINE_SIMD_EPILOGUE, `reads_c`, NO_OLD and `load_old`.
+// Supplies: `Epilogue`, `epilogue`, DEFINE_SIMD_EPILOGUE, `reads_c`, NO_OLD and `load_old`; and
+// with FUSED, `fused_epilogue`.
 
 typedef struct UNPADDED {
   coefficient alpha, beta;
@@ -53,16 +54,16 @@ INLINE int epilogue(Epilogue e, index i, index j, int accumulator, int old) {
   }
 
 #elif defined(FUSED)
-// -0 is the one number that adds nothing, so the compiler drops a bias that is absent.
-#define FUSED_SUM(e, j, row_scale, accumulator, old, row_bias)                          \
-  (e.alpha * term_at(COL_SCALES, e.fusion.col_scales, j, 1) * row_scale * accumulator + \
-   (e.beta * old + (row_bias + term_at(COL_BIAS, e.fusion.col_bias, j, -0.0f))))
+#define FUSED_SUM(e, col, row_scale, accumulator, old, row_bias) \
+  (e.alpha * col.scale * row_scale * accumulator + (e.beta * old + (row_bias + col.bias)))
+
+// For a kernel that has loaded the terms ahead.
+INLINE float fused_epilogue(Epilogue e, Terms row, Terms col, value accumulator, float old) {
+  return activate(FUSED_SUM(e, col, row.scale, (float)accumulator, old, row.bias));
+}
 
 INLINE float epilogue(Epilogue e, index i, index j, value accumulator, float old) {
-  i = min(i, e.fusion.last_row), j = min(j, e.fusion.last_col);
-  const float scale = term_at(ROW_SCALES, e.fusion.row_scales, i, 1);
-  const float bias = term_at(ROW_BIAS, e.fusion.row_bias, i, -0.0f);
-  return activate(FUSED_SUM(e, j, scale, (float)accumulator, old, bias));
+  return fused_epilogue(e, row_terms(e.fusion, i), col_terms(e.fusion, j), accumulator, old);
 }
 
 #define DEFINE_SIMD_EPILOGUE(width)                                                           \
@@ -71,7 +72,8 @@ INLINE float epilogue(Epilogue e, index i, index j, value accumulator, float old
     const JOIN(float, width) scales = TERMS_AT(width, ROW_SCALES, e.fusion.row_scales, i, 1); \
     const JOIN(float, width) bias = TERMS_AT(width, ROW_BIAS, e.fusion.row_bias, i, -0.0f);   \
     const JOIN(float, width) sums = JOIN(convert_float, width)(accumulators);                 \
-    return simd_activate(FUSED_SUM(e, j, scales, sums, old, bias));                           \
+    const Terms col = col_terms(e.fusion, j);                                                 \
+    return simd_activate(FUSED_SUM(e, col, scales, sums, old, bias));                         \
   }
 
 #else

@@ -4,7 +4,7 @@
 // Needs: optionally FUSED; and with it ROW_SCALES, COL_SCALES, ROW_BIAS and COL_BIAS, each the type
 // of its vector, or 0 if there is none.
 // Supplies: the kernel parameters FUSION, which bring their own comma; and with FUSED, `Fusion`,
-// FUSION_OF, `term_at` and TERMS_AT.
+// FUSION_OF, `Terms`, `row_terms`, `col_terms` and TERMS_AT.
 
 #ifdef FUSED
 typedef struct UNPADDED {
@@ -32,7 +32,23 @@ INLINE float term_at(int type, global const char *vector, index i, float absent)
   return type == BF16 ? FROM_BF16(, ((global const ushort *)vector)[i]) : absent;
 }
 
-// The same for so many elements from `i` on.
+// Those of one row or column of C.
+typedef struct {
+  float scale, bias;
+} Terms;
+
+// -0 is the one number that adds nothing, so the compiler drops a bias that is absent.
+INLINE Terms row_terms(Fusion f, index i) {
+  i = min(i, f.last_row);
+  return (Terms){term_at(ROW_SCALES, f.row_scales, i, 1), term_at(ROW_BIAS, f.row_bias, i, -0.0f)};
+}
+
+INLINE Terms col_terms(Fusion f, index j) {
+  j = min(j, f.last_col);
+  return (Terms){term_at(COL_SCALES, f.col_scales, j, 1), term_at(COL_BIAS, f.col_bias, j, -0.0f)};
+}
+
+// As `term_at`, for so many elements from `i` on.
 #define TERMS_AT(width, type, vector, i, absent)                                                 \
   (type == F32    ? JOIN(vload, width)(0, (global const float *)(vector) + i)                    \
    : type == F16  ? JOIN(vload_half, width)(0, (global const half *)(vector) + i)                \

@@ -275,7 +275,14 @@ impl TileCost {
     fn count_tiles(&self, problem: &Problem) -> (usize, usize) {
         let [down, across] = problem.tile_grid([self.tile[0], self.tile[1]]);
         let all = (down * across).saturating_mul(problem.count);
-        (all, if problem.c.is_dense() { all } else { (all + down.max(across)) / 2 })
+        if problem.c.is_dense() {
+            return (all, all);
+        }
+        // A factorization's C is a trapezoid, which begins with a square.
+        let side = problem.c.rows.min(problem.c.cols);
+        let [down, across] = [0, 1].map(|axis| side.div_ceil(self.tile[axis]));
+        let outside = (down * across - down.max(across)).div_ceil(2) * problem.count;
+        (all, all - outside)
     }
 
     /// The work-groups that the device runs at once.
@@ -313,7 +320,7 @@ impl TileCost {
 
 /// Of reading A and B and writing C, once each.
 fn memory_ns(plan: &Plan, problem: &Problem) -> f64 {
-    let bytes = |x: &Matrix| x.rows as f64 * x.cols as f64 * x.element.bytes() as f64;
+    let bytes = |x: &Matrix| x.rows as f64 * x.as_stored().cols as f64 * x.element.bytes() as f64;
     let Problem { a, b, c, count, .. } = problem;
     let passes_over_c = if problem.reads_c() { 2.0 } else { 1.0 };
     streaming_ns(plan, (bytes(a) + bytes(b) + passes_over_c * bytes(c)) * *count as f64)

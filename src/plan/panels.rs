@@ -19,7 +19,7 @@ pub(super) const TILE_SIDE: usize = 128;
 impl Plan {
     /// How many elements the panels that exist at one time may have together.
     pub(super) fn panel_capacity(&self, element: ElementType) -> usize {
-        elements_that_fit(self.scratch_left() - RESERVED_BYTES, element)
+        elements_that_fit(self.scratch_left().saturating_sub(RESERVED_BYTES), element)
     }
 
     /// Lends a dense matrix in scratch to the launches that `add` adds. It has the type and the

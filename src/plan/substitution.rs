@@ -55,9 +55,13 @@ impl Shape {
             tasks == 1 || tasks * systems <= GROUPS_PER_UNIT * device.compute_units
         };
         let cols = [1, 4].into_iter().find(is_one_wave).unwrap_or(widest);
-        // Intel's compiler spills that form with a wider panel.
-        let panel =
-            if device.features.has_few_registers && cols == 4 { panel.min(8) } else { panel };
+        let panel = match (cols, device.features.has_few_registers) {
+            // Each panel waits for memory once, and one column leaves room for a wider one.
+            (1, false) => widest.min(16),
+            // Intel's compiler spills that form with a wider panel.
+            (4, true) => panel.min(8),
+            _ => panel,
+        };
         // A batch would pay for idle work-items with each member.
         let rows = if systems == 1 { usize::MAX } else { order.next_power_of_two() };
         Self { rows: rows.min(plan.profile.group_size), panel, cols }

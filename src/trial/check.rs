@@ -6,9 +6,9 @@ use crate::error::{Error, Result};
 use crate::plan::gemm::{Problem, Selection, SplitK};
 use crate::profile::Profile;
 use crate::sandbox::Sandbox;
-use crate::small_integers::{decode, generate, round};
+use crate::small_integers::{blocks, decode, generate, round};
 use crate::types::{Scalar, Triangle};
-use crate::view::{ElementType, Matrix, Mirror};
+use crate::view::{BLOCK_WEIGHTS, ElementType, Matrix, Mirror};
 
 /// What a size has beyond whole tiles, from the most ragged to the least.
 const EXCESSES: [usize; 6] = [41, 42, 44, 40, 48, 32];
@@ -111,13 +111,21 @@ pub fn like_the_calls(selection: &Selection, least: [usize; 3]) -> [usize; 3] {
 
 /// A buffer for `x` with NaN in all that must not be read, and the values in each row of `x`.
 fn input(x: &Matrix, seed: u64) -> (Vec<u8>, Vec<Vec<Scalar>>) {
-    let (size, stored) = (x.element.bytes(), generate(x.rows * x.cols, x.element, seed));
+    let (count, units) = (x.rows * x.cols, x.as_stored());
+    let (stored, values) = match x.element.block_bytes() {
+        Some(_) => blocks(count / BLOCK_WEIGHTS, x.element, seed),
+        None => {
+            let stored = generate(count, x.element, seed);
+            let values = decode(&stored, x.element);
+            (stored, values)
+        }
+    };
+    let size = x.element.bytes();
     let mut bytes = vec![0xff; length(x) * size];
     for (number, element) in stored.chunks(size).enumerate() {
-        let start = position(x, number / x.cols, number % x.cols) * size;
+        let start = position(x, number / units.cols, number % units.cols) * size;
         bytes[start..][..size].copy_from_slice(element);
     }
-    let values = decode(&stored, x.element);
     let meant = |value: &Scalar| if x.conjugated { value.conj() } else { *value };
     (bytes, values.chunks(x.cols).map(|row| row.iter().map(meant).collect()).collect())
 }
@@ -170,6 +178,8 @@ mod tests {
             for selection @ Selection { variant, .. } in &selections {
                 let cases = cases(selection, &profile).unwrap_or_else(|| panic!("{variant}"));
                 let sizes = [cases[0].0.c.rows, cases[0].0.c.cols, cases[0].0.k()];
+                // The kernels for blocks take only whole tiles along k.
+                let sizes = &sizes[..if selection.kernel.takes_blocks() { 2 } else { 3 }];
                 assert!(sizes.iter().all(|size| size % 16 != 0 && *size < 600), "{variant}");
                 assert!(cases.iter().any(|(_, split_k)| split_k.splits > 1), "{variant}");
             }

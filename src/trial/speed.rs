@@ -10,6 +10,7 @@ use crate::cl::Buffer;
 use crate::error::{Error, Result};
 use crate::launch::CompiledPlan;
 use crate::plan::Plan;
+use crate::plan::gemm::mixed::{self, Products};
 use crate::plan::gemm::{self, Direct, GemmKernel, Problem, Product, Selection, SplitK};
 use crate::profile::Distrust;
 use crate::sandbox::Sandbox;
@@ -66,7 +67,8 @@ pub fn plan(plan: &mut Plan, problem: &Problem, kernel: Option<&dyn GemmKernel>)
     profile.distrusted.extend(others);
     let Problem { alpha, a, b, beta, c, fusion, .. } = *problem;
     plan.accumulator = a.element.accumulator();
-    gemm::gemm(plan, Product { alpha, a, b: b.transpose(), beta, c, fusion })
+    let first = Product { alpha, a, b: b.transpose(), beta, c, fusion };
+    mixed::plan(plan, Products { first, count: 1, strides: [0; 3] })
 }
 
 /// `measure` gives the kernel's timing and the portable one's. Other work and a clock that is still
@@ -112,7 +114,10 @@ fn square_for(sandbox: &Sandbox, selection: &Selection, side: usize) -> Problem 
 
 fn upload(sandbox: &Sandbox, problem: Problem) -> Result<(Problem, Vec<Buffer>)> {
     const PATTERN: usize = 4099;
-    let filled = |x: Matrix| generate(PATTERN, x.element, 0).repeat(length(&x).div_ceil(PATTERN));
+    let filled = |x: Matrix| {
+        let pattern = generate(PATTERN, x.element, 0);
+        pattern.repeat((length(&x) * x.element.bytes()).div_ceil(pattern.len()))
+    };
     let contents = [problem.a, problem.b, problem.c].map(filled);
     operands::upload(sandbox, problem, contents.each_ref().map(Vec::as_slice))
 }

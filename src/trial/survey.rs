@@ -10,6 +10,7 @@ use crate::plan::gemm::{self, GemmKernel, Selection};
 use crate::profile::Profile;
 use crate::profile::tuning::{Subject, Work};
 use crate::view::ElementType::{self, *};
+use crate::view::Matrix;
 
 const INPUTS: [(ElementType, &str); 7] = [
     (F32, "single"),
@@ -56,7 +57,7 @@ pub(super) fn kernels(
 ) -> impl Iterator<Item = (&'static dyn GemmKernel, (ElementType, &'static str))> {
     let all = gemm::kernels().filter(|kernel| !gemm::is_fallback(*kernel));
     all.flat_map(|kernel| INPUTS.map(|inputs| (kernel, inputs))).filter(|(kernel, (inputs, _))| {
-        (!profile.device.features.is_proven || *inputs == I8x2)
+        (!profile.device.features.is_proven || *inputs == I8x2 || kernel.takes_blocks())
             && profile.supports(inputs.tuned_as())
             && kernel.supports(&Plan::new(profile.clone(), inputs.accumulator()), *inputs)
     })
@@ -72,7 +73,10 @@ pub(super) fn samples(profile: &Profile) -> impl Iterator<Item = (&'static str, 
         [0, 1].into_iter().find_map(|remainder| {
             let trusting = Profile { distrusted: Vec::new(), ..profile.clone() };
             let mut plan = Plan::new(trusting, inputs.accumulator());
-            let problem = square(untransposed(inputs), SAMPLE_SIDE, remainder);
+            let [a, b, c] = untransposed(inputs);
+            let with_blocks = [a.transpose(), Matrix { element: Q4_0, ..b }, c];
+            let like = if kernel.takes_blocks() { with_blocks } else { [a, b, c] };
+            let problem = square(like, SAMPLE_SIDE, remainder);
             speed::plan(&mut plan, &problem, Some(kernel)).ok()?;
             Some((name, plan.selections.pop()?))
         })

@@ -134,7 +134,7 @@ fn gemm_seeds(case: &Case, profile: &Profile) -> Vec<Choice> {
     let (subject, sizes) = (case.subject, case.sample.sizes);
     let inputs = subject.precision.element();
     let plan = Plan::new(profile.clone(), inputs.accumulator());
-    let kernels = gemm::kernels().filter(|kernel| kernel.supports(&plan, inputs));
+    let kernels = gemm::kernels().filter(|x| x.supports(&plan, inputs) && !x.takes_blocks());
     let kernels = kernels.filter(|kernel| profile.trusts(*kernel, inputs));
     let built_in = kernels.flat_map(|x| profile.built_in_choices(subject, sizes, x.parameters()));
     built_in.chain(profile.rules(subject, sizes).iter().filter_map(|rule| rule.choice)).collect()

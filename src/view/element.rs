@@ -64,11 +64,13 @@ impl ElementType {
         matches!(self, F32 | F16 | Bf16)
     }
 
-    /// The value of its name in a kernel, for one of those three.
+    /// The value of its name in a kernel, for one of those three and for blocks.
     pub fn number(self) -> usize {
         match self {
             F16 => 5,
             Bf16 => 6,
+            Q4_0 => 10,
+            Q8_0 => 11,
             _ => 1,
         }
     }

@@ -35,11 +35,21 @@ INLINE float scale_of(global const element *block) {
   // PoCL converts a single half in software, and a vector in one instruction.
   const ushort4 copies = *block;
   const float stored = GROUP_SIZE == 1 ? FROM_F16(4, copies).x : load(block);
-  return INPUT == Q4_0 ? stored * 0.0625f : stored;
+  return INPUT == Q4_0 && WIDTH == 16 ? stored * 0.0625f : stored;
 }
 
 // WIDTH quants of a block from `first` on, which is a multiple of that.
 INLINE floats quants_of(global const element *block, int first) {
+#if WIDTH == 4
+  // Some GPUs convert integers slowly. So a quant stays at its place in a mantissa, under an
+  // exponent that makes it count units, and the excess is subtracted.
+  const int bits = INPUT == Q4_0 ? 4 : 8, low = INPUT == Q4_0 && first >= 16 ? 4 : 0;
+  const Pairs pairs = load_pairs(block + 1 + (INPUT == Q4_0 ? first % 16 : first) / 2);
+  const uint4 stored = {pairs.x, pairs.x, pairs.y, pairs.y}, places = {low, low + 8, low, low + 8};
+  const uint4 large = (150 - places) << 23, excess = (uint4)(1 << (bits - 1)) << places;
+  const uint4 quants = stored & (uint4)((1 << bits) - 1) << places;
+  return as_float4(quants ^ (INPUT == Q4_0 ? large : large | excess)) - as_float4(large | excess);
+#else
 #if INPUT == Q4_0
   Pairs pairs = load_pairs(block + 1 + first % 16 / 2);
   // Each nibble becomes a signed byte that is 16 times as large, several in one operation.
@@ -47,6 +57,7 @@ INLINE floats quants_of(global const element *block, int first) {
 #else
   const Pairs pairs = load_pairs(block + 1 + first / 2);
 #endif
-  return JOIN(convert_float, WIDTH)(JOIN(as_char, WIDTH)(pairs));
+  return convert_float16(as_char16(pairs));
+#endif
 }
 #endif

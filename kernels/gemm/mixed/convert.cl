@@ -25,6 +25,20 @@ INLINE Run load_run(Matrix from, index i, index j) {
 #endif
 }
 
+INLINE void store_run(global output *to, Run run) {
+#if OUTPUT == F16
+  // Straight to memory, NVIDIA's compiler stores each half by itself.
+  union {
+    ushort16 halves;
+    uint8 words;
+  } bits;
+  vstore_half16_rte(run, 0, (private half *)&bits);
+  *(global uint8 *)to = bits.words;
+#else
+  STORE_ALIGNED(WIDTH, to, run);
+#endif
+}
+
 // `batch` holds the batch strides of both, the number of members, and the runs in a task.
 KERNEL gemm_convert(const index tasks, MATRIX(from), MATRIX(to), const long4 batch) {
   const Matrix to = OUTPUT_MATRIX_OF(to);
@@ -39,8 +53,7 @@ KERNEL gemm_convert(const index tasks, MATRIX(from), MATRIX(to), const long4 bat
       // Neighbours load from neighbouring addresses.
       const uint j = from.row_stride == 1 ? run / down : run % across;
       const uint i = WIDTH * (from.row_stride == 1 ? run - j * down : run / across);
-      const Run converted = load_run(from, i, j);
-      STORE_ALIGNED(WIDTH, output_address(to, i, j) + member * batch.s1, converted);
+      store_run(output_address(to, i, j) + member * batch.s1, load_run(from, i, j));
     }
   }
 }

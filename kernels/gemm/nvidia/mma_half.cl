@@ -1,27 +1,15 @@
 // The warp-level MMA for half, bfloat16 and pairs of int8, with ldmatrix.
 //
-// Needs: stage_layout.cl and accumulators.cl, and an INPUT of F16, BF16 or I8X2.
+// Needs: mma.cl.
 // Supplies: a warp-level MMA, as mma_mainloop.cl describes it.
 
 #define ENTRY nvidia_mma_half
 #define MMA_K 16
 
-#if IS_INTEGER
-#define ADDEND_TYPE ".s32"
-#else
-#define ADDEND_TYPE ".f32"
-#endif
-
 // Each uint4 holds this lane's share of 16 rows by 16 k.
 typedef struct {
   uint4 a[WARP_M / 16], b[WARP_N / 16];
 } Fragments;
-
-#define LDMATRIX_X4(modifier, to, address)                                                    \
-  asm volatile("ldmatrix.sync.aligned.m8n8.x4" modifier ".shared.b16 {%0, %1, %2, %3}, [%4];" \
-               : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])                           \
-               : "r"(address)                                                                 \
-               : "memory")
 
 // Loads four 8x8 matrices. Each eight lanes address the lines of the one at `origin + delta`.
 INLINE uint4 ldmatrix_x4(uint stage, Layout layout, Coord origin, Coord delta) {
@@ -47,14 +35,6 @@ INLINE void load_fragments(Fragments *fragments, uint stage, int k, Product p) {
   UNROLL for (int j = 0; j < WARP_N / 16; j++) {
     fragments->b[j] = ldmatrix_x4(stage, b_layout(), b, coord(j * 16, k));
   }
-}
-
-// Adds to 8 rows of two adjacent subtiles.
-INLINE void mma(real *left, real *right, uint2 a, uint4 b) {
-  asm volatile("mma.sync.aligned.m16n8" MMA_DEPTH ".row.col" MMA_TYPES ADDEND_TYPE
-               " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-               : IN_OUT(left[0]), IN_OUT(left[1]), IN_OUT(right[0]), IN_OUT(right[1])
-               : "r"(b.s0), "r"(b.s1), "r"(b.s2), "r"(b.s3), "r"(a.s0), "r"(a.s1));
 }
 
 INLINE void warp_mma(Accumulators *acc, const Fragments *fragments) {

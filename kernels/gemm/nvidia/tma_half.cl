@@ -5,10 +5,10 @@
 //
 // Needs: ../split_k.cl, job_queue.cl, tma_pipeline.cl and tma_store.cl. A batch must be strided,
 // and no stride negative.
-// Supplies: the kernel `nvidia_tma_half`, whose `maps` has room for three for each work-group.
+// Supplies: the kernel `nvidia_tma_half`, whose `maps` has room for MAPS for each work-group.
 
-// A, B and C.
-#define MAPS 3
+// A and B each have a second for the tiles at their edge.
+enum Map { MAP_OF_A = 0, MAP_OF_B = 2, MAP_OF_C = 4, MAPS };
 
 // wgmma and TMA derive the swizzle from the address, so stages and boxes start where its pattern
 // does.
@@ -32,22 +32,32 @@ typedef struct {
 // The producer and the consumers reach it in different places, which OpenCL's barrier forbids.
 INLINE void wait_for_set_up(void) { asm volatile("barrier.sync 0;" : : : "memory"); }
 
-// Four warps share the work.
+INLINE void publish_operand(global TensorMap *maps, local TensorMap *drafts, Layout layout,
+                            Matrix x, index batch_stride, bool is_edge) {
+  const uint rows = is_edge ? (uint)x.rows % layout.rows : layout.rows;
+  if (is_edge && (!layout.is_k_major || rows == 0)) return;
+  publish_tensor_map(maps + is_edge, drafts + is_edge, x, batch_stride, sizeof(element),
+                     box_lines(layout, rows));
+}
+
+// Four of the consumers' warps share the work, and two of the producer's take the edges.
 INLINE void set_up(global TensorMap *maps, local TensorMap *drafts, Pipeline pipeline, Product p,
                    long4 batch) {
-  if (WARP == 0) {
-    publish_tensor_map(maps, drafts, p.a, batch.s0, sizeof(element), box_lines(a_layout()));
-  } else if (WARP == 1) {
-    publish_tensor_map(maps + 1, drafts + 1, p.b, batch.s1, sizeof(element), box_lines(b_layout()));
+  const bool is_edge = ITEM >= CONSUMERS;
+  const uint warp = is_edge ? WARP - CONSUMERS / 32 - 1 : WARP;
+  if (warp == 0) {
+    publish_operand(maps + MAP_OF_A, drafts + MAP_OF_A, a_layout(), p.a, batch.s0, is_edge);
+  } else if (warp == 1) {
+    publish_operand(maps + MAP_OF_B, drafts + MAP_OF_B, b_layout(), p.b, batch.s1, is_edge);
   } else if (WARP == 2) {
-    publish_tensor_map(maps + 2, drafts + 2, p.c, batch.s2, sizeof(output), WARP_N);
+    publish_tensor_map(maps + MAP_OF_C, drafts + MAP_OF_C, p.c, batch.s2, sizeof(output), WARP_N);
   } else if (ITEM == 96) {
     init_mbarriers(pipeline);
   }
 }
 
-INLINE void store_tile(Accumulators *acc, uint boxes, global const TensorMap *map, Product p,
-                       int3 origin, bool is_boxed) {
+INLINE void store_tile(Accumulators *acc, const WarpEpilogue *e, uint boxes,
+                       global const TensorMap *map, Product p, int3 origin, bool is_boxed) {
   // Or else the compiler would keep every address that the stores need in a register of its own.
   asm volatile("" : "+r"(boxes), "+l"(p.c.col_stride));
   WAIT_FOR_BOXES_BUT(0);
@@ -55,9 +65,9 @@ INLINE void store_tile(Accumulators *acc, uint boxes, global const TensorMap *ma
   if (!is_boxed) {
     store_warp_tile(acc, (local void *)(size_t)boxes, p, origin.x, origin.y);
   } else if (reads_c(p.epilogue)) {
-    store_boxes(acc, boxes, map, p, origin, true);
+    store_boxes(acc, e, boxes, map, p.c, origin, true);
   } else {
-    store_boxes(acc, boxes, map, p, origin, false);
+    store_boxes(acc, e, boxes, map, p.c, origin, false);
   }
 }
 
@@ -72,6 +82,7 @@ KERNEL nvidia_tma_half(const index tasks, PRODUCT, TILING, SPLIT_K, SCRATCH(maps
 
   global TensorMap *maps = SCRATCH_OF(TensorMap, maps) + get_group_id(0) * MAPS;
   Pipeline pipeline = {shared_address(memory.stages), shared_address(memory.mbarriers), 0, 0};
+  set_up(maps, memory.drafts, pipeline, MEMBER(0), strides);
   const uint warpgroup = uniform_warpgroup();
   if (warpgroup == CONSUMERS / 128) {
     SET_REGISTERS("dec.sync.aligned.u32 56");
@@ -83,7 +94,6 @@ KERNEL nvidia_tma_half(const index tasks, PRODUCT, TILING, SPLIT_K, SCRATCH(maps
       produce_tile(&pipeline, maps, coordinates, MEMBER(job.member), job);
     }
   } else {
-    set_up(maps, memory.drafts, pipeline, MEMBER(0), strides);
     wait_for_set_up();
     SET_REGISTERS("inc.sync.aligned.u32 224");
     for (JobQueue queue = job_queue(tasks); queue.taken < queue.count;) {
@@ -93,13 +103,16 @@ KERNEL nvidia_tma_half(const index tasks, PRODUCT, TILING, SPLIT_K, SCRATCH(maps
       p.c.row_stride = 1;
       const int3 origin = (int3)(job.row, job.col + (int)warp_col(), strides.s2 ? job.member : 0);
       const bool is_boxed = can_store_boxes(p.c, strides.s2, origin.x, origin.y);
-      if (is_boxed && reads_c(p.epilogue) && LANE == 0) prefetch_old_boxes(maps + 2, origin);
+      if (is_boxed && reads_c(p.epilogue) && LANE == 0) prefetch_old_boxes(maps + MAP_OF_C, origin);
+      WarpEpilogue epilogue;
+      start_epilogue(&epilogue, p.epilogue, origin.xy);
 
       Accumulators acc;
       clear_accumulators(&acc);
       consume_tile(&acc, &pipeline, warpgroup, job);
       if (job.split == WHOLE || REDUCE_SPLITS(acc.at, p, task_of(job), &memory.spare)) {
-        store_tile(&acc, shared_address(memory.boxes[WARP]), maps + 2, p, origin, is_boxed);
+        const uint boxes = shared_address(memory.boxes[WARP]);
+        store_tile(&acc, &epilogue, boxes, maps + MAP_OF_C, p, origin, is_boxed);
       }
     }
     WAIT_FOR_BOXES_BUT(0);

@@ -33,37 +33,55 @@ INLINE void init_mbarriers(Pipeline at) {
   async_proxy_fence();
 }
 
-// The lines in one box of an operand.
-INLINE uint box_lines(Layout layout) { return layout.is_k_major ? layout.rows : TILE_K; }
+// The lines in one box of an operand, for a tile that has so many of its rows.
+INLINE uint box_lines(Layout layout, uint rows) { return layout.is_k_major ? rows : TILE_K; }
 
-INLINE void tma_load_tile(Pipeline at, Layout layout, global const TensorMap *map, int row, int k,
-                          int member) {
-  UNROLL for (uint line = 0; line < layout.rows; line += box_lines(layout)) {
+// What TMA loads of one operand for a tile. It is slow to fill whole lines beyond an edge with
+// zeros, so they are left out. What the stage holds there reaches only results that are dropped.
+typedef struct {
+  global const TensorMap *map;
+  int row, rows, member;
+} Boxes;
+
+// `maps` are the operand's for whole tiles and for the last.
+INLINE Boxes boxes_of(Layout layout, global const TensorMap *maps, Matrix x, int row, int member) {
+  const int rows = min((int)x.rows - row, (int)layout.rows);
+  const bool is_edge = layout.is_k_major && rows < layout.rows;
+  return (Boxes){maps + is_edge, row, layout.is_k_major ? rows : ROUND_UP(rows, TILE_K), member};
+}
+
+INLINE void tma_load_tile(Pipeline at, Layout layout, Boxes boxes, int k) {
+  UNROLL for (uint line = 0; line < layout.rows; line += box_lines(layout, layout.rows)) {
+    if (line > 0 && line >= boxes.rows) continue;
     const uint box = stage_address(at) + layout.offset_in_stage + line * LINE_BYTES;
-    const int2 origin = layout.is_k_major ? (int2)(k, row + line) : (int2)(row + line, k);
+    const int2 origin = layout.is_k_major ? (int2)(k, boxes.row) : (int2)(boxes.row + line, k);
     // `shared::cta` needs PTX 8.6. That is on purpose: older assemblers get a tensor map's stride
     // wrong.
     asm volatile("cp.async.bulk.tensor.3d.shared::cta.global.mbarrier::complete_tx::bytes"
                  " [%0], [%1, {%2, %3, %4}], [%5];"
                  :
-                 : "r"(box), "l"(map), "r"(origin.x), "r"(origin.y), "r"(member),
+                 : "r"(box), "l"(boxes.map), "r"(origin.x), "r"(origin.y), "r"(boxes.member),
                    "r"(full_mbarrier(at))
                  : "memory");
   }
 }
 
-// `maps` are those of A and B, and `members` the tile's coordinates along their batches.
+// `maps` are the two of A and the two of B, and `members` the tile's coordinates along their
+// batches.
 INLINE void produce_tile(Pipeline *at, global const TensorMap *maps, int2 members, Product p,
                          Job job) {
   TileIterator b = tile_iterator(b_layout(), p.b, job.col, task_of(job).k_range);
+  const Boxes a_boxes = boxes_of(a_layout(), maps, p.a, job.row, members.x);
+  const Boxes b_boxes = boxes_of(b_layout(), maps + 2, p.b, job.col, members.y);
+  const uint bytes = (a_boxes.rows + (TMA_LOADS_B ? b_boxes.rows : 0)) * LINE_BYTES;
   DO_NOT_UNROLL for (int k = job.k_first; k < job.k_end; k += TILE_K) {
     mbarrier_wait(empty_mbarrier(*at), at->parity ^ 1);
     // A lane that fell a whole phase behind would never see the one that it waits for.
     warp_barrier();
     if (ITEM == CONSUMERS) {
-      mbarrier_arrive_and_expect(full_mbarrier(*at), TMA_LOADS_B ? STAGE_BYTES : A_BYTES);
-      tma_load_tile(*at, a_layout(), maps, job.row, k, members.x);
-      if (TMA_LOADS_B) tma_load_tile(*at, b_layout(), maps + 1, job.col, k, members.y);
+      mbarrier_arrive_and_expect(full_mbarrier(*at), bytes);
+      tma_load_tile(*at, a_layout(), a_boxes, k);
+      if (TMA_LOADS_B) tma_load_tile(*at, b_layout(), b_boxes, k);
     }
     if (!TMA_LOADS_B) {
       copy_tile(stage_address(*at), b);

@@ -2,7 +2,8 @@
 // stores them while the warp goes on to its next tile. A box is BOX_ROWS rows of the warp's 16
 // columns.
 //
-// Needs: store.cl and tensor_maps.cl, and STORE_BOXES, the number of boxes that each warp has.
+// Needs: store.cl, warp_epilogue.cl and tensor_maps.cl, and STORE_BOXES, the number of boxes that
+// each warp has.
 // Supplies: BOX_BYTES, `can_store_boxes`, `prefetch_old_boxes`, `store_boxes` and
 // WAIT_FOR_BOXES_BUT.
 
@@ -38,15 +39,7 @@ INLINE uint box_address(uint box, uint line, uint byte) {
 typedef uint Pair;
 
 INLINE Pair to_pair(float2 x) { return to_16_bit_pair(x); }
-
-INLINE float2 from_pair(Pair pair) {
-  if (OUTPUT == BF16) return as_float2((uint2)(pair << 16, pair & 0xffff0000));
-  float x, y;
-  asm("{ .reg .f16 x, y; mov.b32 {x, y}, %2; cvt.f32.f16 %0, x; cvt.f32.f16 %1, y; }"
-      : "=f"(x), "=f"(y)
-      : "r"(pair));
-  return (float2)(x, y);
-}
+INLINE float2 from_pair(Pair pair) { return from_16_bit_pair(OUTPUT, pair); }
 
 INLINE void stage_pairs(uint box, int row, Pair pairs[2][SUBTILES]) {
   asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};"
@@ -91,17 +84,17 @@ INLINE void load_old_box(OldBox *old, Matrix c, int3 origin, int first_row) {
   }
 }
 
-INLINE void stage_box(uint box, const Accumulators *acc, Epilogue e, int3 origin, int first_row,
+INLINE void stage_box(uint box, const Accumulators *acc, const WarpEpilogue *e, int first_row,
                       const OldBox *old, bool has_old) {
   UNROLL for (int row = 0; row < BOX_ROWS; row += 16) {
     Pair pairs[2][SUBTILES];
     UNROLL for (int n = 0; n < 2; n++) {
+      const int at = (first_row + row) / 4 + n * 2;
+      const RowTerms upper = terms_of_row(e, at), lower = terms_of_row(e, at + 1);
       UNROLL for (int s = 0; s < SUBTILES; s++) {
-        const int at = (first_row + row) / 4 + n * 2;
-        const index i = origin.x + lane_row(at), j = origin.y + s * 8 + lane_col();
         const output2 was = has_old ? from_pair(old->at[row / 8 + n][s]) : (output2)0;
-        pairs[n][s] = to_pair((output2)(epilogue(e, i, j, acc->at[0][s][at], was.x),
-                                        epilogue(e, i + 1, j, acc->at[0][s][at + 1], was.y)));
+        pairs[n][s] = to_pair((output2)(finish(e, upper, s, acc->at[0][s][at], was.x),
+                                        finish(e, lower, s, acc->at[0][s][at + 1], was.y)));
       }
     }
     stage_pairs(box, row, pairs);
@@ -118,21 +111,21 @@ INLINE void tma_store(global const TensorMap *map, uint box, int3 at) {
 
 // `origin` is the warp tile's row, column and member. `has_old` is `reads_c`, but a constant. The
 // warp's `boxes` must be free.
-INLINE void store_boxes(const Accumulators *acc, uint boxes, global const TensorMap *map, Product p,
-                        int3 origin, bool has_old) {
+INLINE void store_boxes(const Accumulators *acc, const WarpEpilogue *e, uint boxes,
+                        global const TensorMap *map, Matrix c, int3 origin, bool has_old) {
   OldBox old[2];
-  if (has_old) load_old_box(&old[0], p.c, origin, 0);
+  if (has_old) load_old_box(&old[0], c, origin, 0);
   UNROLL for (int n = 0; n < WARP_M / BOX_ROWS; n++) {
     const int row = n * BOX_ROWS;
     const uint box = boxes + n % STORE_BOXES * BOX_BYTES;
     if (has_old && row + BOX_ROWS < WARP_M) {
-      load_old_box(&old[(n + 1) % 2], p.c, origin, row + BOX_ROWS);
+      load_old_box(&old[(n + 1) % 2], c, origin, row + BOX_ROWS);
     }
     if (n >= STORE_BOXES) {
       WAIT_FOR_BOXES_BUT(STORE_BOXES - 1);
       warp_barrier();
     }
-    stage_box(box, acc, p.epilogue, origin, row, &old[n % 2], has_old);
+    stage_box(box, acc, e, row, &old[n % 2], has_old);
     async_proxy_fence();
     warp_barrier();
     if (LANE == 0) tma_store(map, box, origin + (int3)(row, 0, 0));

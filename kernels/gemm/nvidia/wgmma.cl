@@ -2,24 +2,27 @@
 // A, straight from a stage. It is asynchronous: its accumulators must be left alone until its
 // commit group has been waited for.
 //
-// Needs: stage_layout.cl, accumulators.cl and sm_90a.cl; a TILE_M of 64, 128, 192 or 256, a TILE_K
-// of 64, and a warp tile of TILE_M by 16.
-// Supplies: `wgmma` for a k-block and `wgmma_stage` for a k-tile; `wgmma_fence`,
-// `wgmma_commit_group` and WGMMA_WAIT_GROUP; `fence_accumulators`, `uniform_warpgroup`,
-// `async_proxy_fence` and `async_proxy_barrier`.
+// Needs: stage_layout.cl, accumulators.cl and sm_90a.cl; a TILE_M of 64, 128, 192 or 256, and a
+// warp tile of TILE_M by 16. For `wgmma` itself, TILE_K is 64.
+// Supplies: `wgmma` and `wgmma_from_registers` for a k-block, and `wgmma_stage` for a k-tile;
+// `descriptor_at`; `wgmma_fence`, `wgmma_commit_group` and WGMMA_WAIT_GROUP; `fence_accumulators`,
+// `uniform_warpgroup`, `async_proxy_fence` and `async_proxy_barrier`.
 
 // A k-tile is made of k-blocks, one instruction deep.
 #define MMA_K 16
 #define K_BLOCKS (TILE_K / MMA_K)
 
-// The matrix descriptor of an operand's k-block: its address, the leading byte offset (between
+// The matrix descriptor of a k-block in a stage: its address, the leading byte offset (between
 // boxes), the stride byte offset (between groups of 8 lines), and the 128-byte swizzle mode.
-INLINE ulong matrix_descriptor(uint stage, Layout layout, Coord origin) {
-  const uint offset = layout.offset_in_stage + offset_of(layout, origin);
+INLINE ulong descriptor_at(uint stage, uint offset) {
   // In a cluster, the upper bits of an address hold the work-group's rank.
   const uint address = stage % 0x40000 / 16 + offset / 16;
-  const uint leading_bytes = TILE_K * LINE_BYTES, stride_bytes = 8 * LINE_BYTES;
+  const uint line_bytes = 128, leading_bytes = 64 * line_bytes, stride_bytes = 8 * line_bytes;
   return as_ulong((uint2)(address + (leading_bytes / 16 << 16), stride_bytes / 16 + (1 << 30)));
+}
+
+INLINE ulong matrix_descriptor(uint stage, Layout layout, Coord origin) {
+  return descriptor_at(stage, layout.offset_in_stage + offset_of(layout, origin));
 }
 
 // The instruction lists every accumulator: for each 8 rows, a pair from both of the subtiles.
@@ -39,25 +42,30 @@ INLINE ulong matrix_descriptor(uint stage, Layout layout, Coord origin) {
   "%96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, " \
   "%112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
 
+// WGMMA gives one of the two forms below its n, its accumulators, and its five other operands.
 #if TILE_M == 64
 #define ACC_OPERANDS ACC_32(0)
-#define WGMMA INSTRUCTION("64", FROM_0, "%32", "%33, %34", "%35, %36")
+#define WGMMA(form) form("64", FROM_0, "%32", "%33", "%34", "%35", "%36")
 #elif TILE_M == 128
 #define ACC_OPERANDS ACC_32(0), ACC_32(16)
-#define WGMMA INSTRUCTION("128", FROM_0 ", " FROM_32, "%64", "%65, %66", "%67, %68")
+#define WGMMA(form) form("128", FROM_0 ", " FROM_32, "%64", "%65", "%66", "%67", "%68")
 #elif TILE_M == 192
 #define ACC_OPERANDS ACC_32(0), ACC_32(16), ACC_32(32)
-#define WGMMA INSTRUCTION("192", FROM_0 ", " FROM_32 ", " FROM_64, "%96", "%97, %98", "%99, %100")
+#define WGMMA(form) \
+  form("192", FROM_0 ", " FROM_32 ", " FROM_64, "%96", "%97", "%98", "%99", "%100")
 #else
 #define ACC_OPERANDS ACC_32(0), ACC_32(16), ACC_32(32), ACC_32(48)
-#define WGMMA                                                                           \
-  INSTRUCTION("256", FROM_0 ", " FROM_32 ", " FROM_64 ", " FROM_96, "%128", "%129, %130", \
-              "%131, %132")
+#define WGMMA(form) \
+  form("256", FROM_0 ", " FROM_32 ", " FROM_64 ", " FROM_96, "%128", "%129", "%130", "%131", "%132")
 #endif
 
-#define INSTRUCTION(n, accumulators, scale_d, descriptors, transposes)                     \
+#define INSTRUCTION(n, accumulators, scale_d, operands, transposes)                        \
   "{ .reg .pred adds; setp.ne.b32 adds, " scale_d ", 0; wgmma.mma_async.sync.aligned.m64n" \
-  n MMA_DEPTH MMA_TYPES " {" accumulators "}, " descriptors ", adds" MODIFIERS(transposes) "; }"
+  n MMA_DEPTH MMA_TYPES " {" accumulators "}, " operands ", adds" MODIFIERS(transposes) "; }"
+#define FROM_STAGES(n, accumulators, scale_d, b, a, b_transposed, a_transposed) \
+  INSTRUCTION(n, accumulators, scale_d, b ", " a, b_transposed ", " a_transposed)
+#define FROM_REGISTERS(n, accumulators, b0, b1, b2, b3, a) \
+  INSTRUCTION(n, accumulators, "1", "{" b0 ", " b1 ", " b2 ", " b3 "}, " a, "0")
 
 // The form for integers can neither negate nor transpose, so its operands must be k-major.
 #if IS_INTEGER
@@ -77,9 +85,19 @@ INLINE void wgmma(Accumulators *acc, bool adds, uint a_stage, uint b_stage, uint
   const ulong a = matrix_descriptor(a_stage, a_layout(), coord(0, k_block * MMA_K));
   const ulong b = matrix_descriptor(b_stage, b_layout(), coord(warpgroup * 64, k_block * MMA_K));
   real *left = acc->at[0][0], *right = acc->at[0][1];
-  asm volatile(SM_90A WGMMA
+  asm volatile(SM_90A WGMMA(FROM_STAGES)
                : ACC_OPERANDS
                : "r"((int)adds), "l"(b), "l"(a), "n"(!B_IS_K_MAJOR), "n"(!A_IS_K_MAJOR)
+               : "memory");
+}
+
+// Adds the product of a k-major A and a fragment of B, which must be left alone as the accumulators
+// are.
+INLINE void wgmma_from_registers(Accumulators *acc, ulong a, uint4 b) {
+  real *left = acc->at[0][0], *right = acc->at[0][1];
+  asm volatile(SM_90A WGMMA(FROM_REGISTERS)
+               : ACC_OPERANDS
+               : "r"(b.x), "r"(b.y), "r"(b.z), "r"(b.w), "l"(a)
                : "memory");
 }
 

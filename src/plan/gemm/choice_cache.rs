@@ -1,6 +1,6 @@
 //! Remembers the planner's recent choices, since the search takes as long as a small product.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::collections::HashMap;
 
 use parking_lot::Mutex;
 
@@ -8,16 +8,15 @@ use super::{Candidate, Problem, is_k_major, leading_dimension, major_extent};
 use crate::plan::Plan;
 use crate::view::{Matrix, Memory};
 
-/// It is direct-mapped. A large TRSM has some dozens of shapes.
-const ENTRIES: usize = 256;
+/// It starts again when it has so many. A large LU has a thousand shapes.
+const MOST_ENTRIES: usize = 2048;
 
 /// All that a choice depends on, for one profile.
 type Key = [usize; 17];
 
 #[derive(Default)]
 pub struct ChoiceCache {
-    /// Empty until the first choice.
-    entries: Mutex<Vec<Option<(Key, Candidate)>>>,
+    entries: Mutex<HashMap<Key, Candidate>>,
 }
 
 impl ChoiceCache {
@@ -28,16 +27,15 @@ impl ChoiceCache {
         choose: impl FnOnce() -> Option<Candidate>,
     ) -> Option<Candidate> {
         let key = key_of(plan, problem);
-        let slot = BuildHasherDefault::<DefaultHasher>::new().hash_one(key) as usize % ENTRIES;
-        if let Some(Some((known, candidate))) = self.entries.lock().get(slot)
-            && *known == key
-        {
+        if let Some(candidate) = self.entries.lock().get(&key) {
             return Some(*candidate);
         }
         let chosen = choose()?;
         let mut entries = self.entries.lock();
-        entries.resize(ENTRIES, None);
-        entries[slot] = Some((key, chosen));
+        if entries.len() == MOST_ENTRIES {
+            entries.clear();
+        }
+        entries.insert(key, chosen);
         Some(chosen)
     }
 }
@@ -75,15 +73,13 @@ fn key_of(plan: &Plan, problem: &Problem) -> Key {
         strides[2].cast_unsigned(),
         c.kl,
         bits(&flags),
-        (a.element as usize) << 16 | (c.element as usize) << 8 | plan.sgemm as usize,
+        [a, b, c].iter().fold(plan.sgemm as usize, |types, x| types << 8 | x.element as usize),
         plan.scratch_left(),
     ]
 }
 
 #[cfg(test)]
 mod tests {
-    use std::collections::HashMap;
-
     use super::*;
     use crate::plan::gemm::{Batch, Product, choose};
     use crate::profile::{DeviceInfo, Profile};

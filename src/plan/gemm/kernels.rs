@@ -23,6 +23,12 @@ pub trait GemmKernel: Sync {
     /// Whether the device has the features that it needs for inputs of this type.
     fn supports(&self, plan: &Plan, inputs: ElementType) -> bool;
 
+    /// Whether its B is weights in blocks, and only A has the type of the inputs. Such a kernel
+    /// takes no other product, and C in either layout.
+    fn takes_blocks(&self) -> bool {
+        false
+    }
+
     /// `None` if it cannot do the problem with these parameters.
     fn estimate(&self, plan: &Plan, problem: &Problem, choice: &Choice) -> Option<Estimate>;
 

@@ -18,6 +18,7 @@ mod tests;
 mod tile_shape;
 pub mod tiled;
 pub mod tiles;
+mod transpose;
 
 use std::ops::Range;
 

@@ -101,7 +101,11 @@ impl Problem {
     pub fn is_plain(&self) -> bool {
         let (inputs, output) = (self.a.element, self.c.element);
         let is_usual = output == inputs.accumulator() || (output, inputs) == (F16, F16);
-        self.fusion.is_none() && inputs != I8x2 && is_usual
+        self.fusion.is_none() && inputs != I8x2 && is_usual && !self.has_blocks()
+    }
+
+    pub fn has_blocks(&self) -> bool {
+        self.b.element.block_bytes().is_some()
     }
 
     /// The number of tiles down and across one member's C.

@@ -87,6 +87,8 @@ impl GemmKernel for Registers {
         let width = if inputs.bytes() > 4 { 2 } else { 4 };
         let choice =
             Choice::unchecked(&PARAMETERS, &[32 * width, 16 * width, width, 2 * width, 2 * width]);
+        // Its occupancy on an H100.
+        let choice = choice.with("resident", 3).with("lone", 250);
         let is_forced = profile.forced_gemm_kernel == Some(SOURCE.name);
         (is_forced && (PARAMETERS.fits)(&choice, profile, inputs)).then_some(choice)
     }

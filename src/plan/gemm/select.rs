@@ -4,7 +4,7 @@
 use std::cell::LazyCell;
 
 use super::direct::Direct;
-use super::{GemmKernel, Problem, SplitK, expand, kernels, selection};
+use super::{GemmKernel, Problem, SplitK, expand, kernels, selection, transpose};
 use crate::error::Result;
 use crate::plan::cost::Estimate;
 use crate::plan::{Extent, Plan};
@@ -26,6 +26,9 @@ pub struct Candidate {
 
 pub(super) fn plan(plan: &mut Plan, problem: &Problem) -> Result<()> {
     let chosen = match remembered_choice(plan, problem) {
+        Some(chosen) if transpose::pays(plan, problem, chosen.kernel) => {
+            return transpose::with_transposed_a(plan, problem);
+        }
         Some(chosen) => chosen,
         None if problem.has_implied_elements => return expand::in_dense_parts(plan, problem),
         // The driver has refused every kernel, and is asked once more for the plainest.
@@ -47,7 +50,7 @@ pub fn alternatives(plan: &Plan, problem: &Problem) -> impl Iterator<Item = Cand
     whole.into_iter().flat_map(|x| x.splits(plan, problem, f64::MAX).chain([x]))
 }
 
-fn remembered_choice(plan: &Plan, problem: &Problem) -> Option<Candidate> {
+pub(super) fn remembered_choice(plan: &Plan, problem: &Problem) -> Option<Candidate> {
     match &plan.choices {
         Some(choices) if plan.refusals.is_empty() && plan.profile.is_unmodified() => {
             choices.get_or_choose(plan, problem, || choose(plan, problem))
@@ -58,7 +61,7 @@ fn remembered_choice(plan: &Plan, problem: &Problem) -> Option<Candidate> {
 
 /// The time of the kernel that `plan` would choose.
 pub(super) fn estimated_ns(plan: &Plan, problem: &Problem) -> Option<f64> {
-    choose(plan, problem).map(|chosen| chosen.estimate.ns)
+    remembered_choice(plan, problem).map(|chosen| chosen.estimate.ns)
 }
 
 pub fn choose(plan: &Plan, problem: &Problem) -> Option<Candidate> {
@@ -71,6 +74,7 @@ pub fn choose(plan: &Plan, problem: &Problem) -> Option<Candidate> {
     let mut check = RefusalCheck::new(plan);
     // Work that takes no longer than its launch gets the kernel that compiles fastest.
     if !is_measured
+        && !problem.has_blocks()
         && !profile.forces_gemm()
         && let Some(direct) = last_resort(&Direct, plan, problem, &mut check)
         && direct.estimate.device_ns < profile.costs().launch_ns
@@ -121,8 +125,8 @@ fn candidates(
 ) -> Vec<Candidate> {
     let mut all = Vec::with_capacity(rules.len() + 1);
     let inputs = problem.a.element;
-    for kernel in kernels().filter(|x| x.supports(plan, inputs) && plan.profile.trusts(*x, inputs))
-    {
+    let kernels = kernels().filter(|x| x.takes_blocks() == problem.has_blocks());
+    for kernel in kernels.filter(|x| x.supports(plan, inputs) && plan.profile.trusts(*x, inputs)) {
         let (parameters, earlier, mut is_served) = (kernel.parameters(), all.len(), false);
         let is_in_rules = rules.iter().any(|x| x.choice.is_some_and(|x| x.set() == parameters));
         let own_rules = match is_in_rules {

@@ -1,6 +1,6 @@
 //! Products whose A and B differ in type, or are int8 or in blocks. GEMM kernels take two operands
-//! of one type, so the others are converted in scratch. With few tokens that would take most of the
-//! time, so `gemm_thin` reads the weights as they lie.
+//! of one type, unless a vendor has one for blocks, so the others are converted in scratch. With
+//! few tokens that would take most of the time, so `gemm_thin` reads the weights as they lie.
 
 mod convert;
 #[cfg(test)]
@@ -8,7 +8,7 @@ mod tests;
 mod thin;
 
 use self::convert::{Target, with_converted};
-use super::{Batch, Product, is_k_major};
+use super::{Batch, Problem, Product, is_k_major, select};
 use crate::error::Result;
 use crate::plan::Plan;
 use crate::settings::Family;
@@ -59,6 +59,15 @@ pub fn plan(plan: &mut Plan, mut products: Products) -> Result<()> {
     }
     if a.element == I8 {
         return of_int8(plan, products);
+    }
+    // The kernels that take blocks have them as B.
+    let by_weights = if a.element.block_bytes().is_some() { products.transpose() } else { products };
+    let Products { first, count, strides } = by_weights;
+    let problem = Problem::strided(first, by_weights.operands(), count, strides);
+    if problem.has_blocks()
+        && let Some(chosen) = select::remembered_choice(plan, &problem)
+    {
+        return chosen.launch(plan, &problem);
     }
     if let Some(oriented) =
         [products, products.transpose()].into_iter().find(|x| thin::suits(plan, x))
