@@ -3,8 +3,8 @@
 //
 // Needs: optionally FUSED; and with it ROW_SCALES, COL_SCALES, ROW_BIAS and COL_BIAS, each the type
 // of its vector, or 0 if there is none.
-// Supplies: the kernel parameters FUSION, which bring their own comma; and with FUSED, `Fusion`,
-// FUSION_OF, `Terms`, `row_terms`, `col_terms` and TERMS_AT.
+// Supplies: the kernel parameters FUSION, which bring their own comma; IF_FUSED; and with FUSED,
+// `Fusion`, FUSION_OF, `Terms`, `row_terms`, `col_terms` and TERMS_AT.
 
 #ifdef FUSED
 typedef struct UNPADDED {
@@ -16,6 +16,10 @@ typedef struct UNPADDED {
 #define FUSION                                                                               \
   global const char *row_scales, global const char *col_scales, global const char *row_bias, \
       global const char *col_bias, const long8 terms,
+
+// A further member of a list. If an initialiser left the `Fusion` to be zeros, NVIDIA's compiler
+// would keep the whole struct in memory, at a cost of microseconds for each tile.
+#define IF_FUSED(member) , member
 
 #define BYTES_OF(type) (type == F32 ? 4 : 2)
 
@@ -56,4 +60,5 @@ INLINE Terms col_terms(Fusion f, index j) {
                   : (JOIN(float, width))(absent))
 #else
 #define FUSION
+#define IF_FUSED(member)
 #endif

@@ -5,14 +5,13 @@
 // The pivoting is implicit, as in lu_registers.cl, so a pivot's row stays as it is while all read
 // it.
 //
-// Needs: integers.cl, team.cl, pivot.cl and search.cl. The work-group is one team.
+// Needs: integers.cl, team.cl, pivot.cl and search.cl; and RUN, the elements of a row that a
+// work-item has at a time, at least 2. The work-group is one team.
 // Supplies: the kernel `lu_step`.
 
 #define AT(i, j) strided_address(panel, i, j)
 // The place of a row that has been a pivot's.
 #define CLOSED -1
-// So many loads of a row are in flight at once.
-#define RUN (32 / (int)sizeof(value) * 4)
 
 // A candidate by its place, and the row that it is in.
 typedef struct {
@@ -44,22 +43,27 @@ INLINE Nominee elect(Nominee own, local Election *election) {
   return (Nominee){best.key, best.row, election->row};
 }
 
-// Applies step k to row i.
-INLINE void eliminate(Matrix panel, index i, int k, int pivot_row) {
-  const Divisor pivot = divisor_of(load(AT(pivot_row, k)));
-  const value scaled = value_barrier(load(AT(i, k)) * pivot.factor);
-  const value factor = divide_by_reciprocal(scaled, pivot.scaled, pivot.reciprocal);
-  DO_NOT_UNROLL for (int first = k + 1; first < panel.cols; first += RUN) {
-    value run[RUN];
+// Applies step k to row i if that `is_open`, and gives its element of the next column. No load
+// depends on another, so their latencies overlap.
+INLINE value eliminate(Matrix panel, index i, bool is_open, int k, int pivot_row) {
+  const value pivot = load(AT(pivot_row, k)), own = load(AT(i, k));
+  value next = ZERO;
+  DO_NOT_UNROLL for (int first = k; first < panel.cols; first += RUN) {
+    value run[RUN], upper[RUN];
     UNROLL for (int n = 0; n < RUN; n++) {
       const int j = min(first + n, (int)panel.cols - 1);
-      run[n] = multiply_add(-factor, load(AT(pivot_row, j)), load(AT(i, j)));
+      run[n] = load(AT(i, j)), upper[n] = load(AT(pivot_row, j));
     }
+    const Divisor divisor = divisor_of(pivot);
+    const value scaled = value_barrier(own * divisor.factor);
+    const value factor = divide_by_reciprocal(scaled, divisor.scaled, divisor.reciprocal);
     UNROLL for (int n = 0; n < RUN; n++) {
-      if (first + n < panel.cols) store(AT(i, first + n), run[n]);
+      run[n] = first + n == k ? factor : multiply_add(-factor, upper[n], run[n]);
+      if (is_open && first + n < panel.cols) store(AT(i, first + n), run[n]);
     }
+    if (first == k) next = run[1];
   }
-  store(AT(i, k), factor);
+  return next;
 }
 
 // The panel holds A from row and column `step.s0` on. A launch takes step `step.s1`, which is at
@@ -85,11 +89,10 @@ KERNEL lu_step(const index tasks, MATRIX(panel), const long2 step, INTEGERS(pivo
     DO_NOT_UNROLL for (index i = own_first; i < panel.rows; i += tasks * GROUP_SIZE) {
       const int was = k < 0 ? i : places[i];
       const int place = k < 0 ? was : i == pivot.row ? CLOSED : was == k ? pivot.place : was;
+      const bool is_open = place != CLOSED;
+      const value next = k < 0 ? load(AT(i, 0)) : eliminate(panel, i, is_open, k, pivot.row);
       if (k < 0 || place != was) places[i] = place;
-      if (place == CLOSED) continue;
-      if (k >= 0) eliminate(panel, i, k, pivot.row);
-      if (k + 1 == panel.cols) continue;
-      own = better_nominee(own, (Nominee){pivot_key(load(AT(i, k + 1))), place, i});
+      if (is_open) own = better_nominee(own, (Nominee){pivot_key(next), place, i});
     }
     own = elect(own, &election);
     if (ITEM == 0) nominees[2 * task + (k + 1) % 2] = own;

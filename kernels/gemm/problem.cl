@@ -23,32 +23,23 @@ typedef struct {
   FUSION MATRIX(a), MATRIX(b), MATRIX(c), const coefficient alpha, const coefficient beta, \
       const long4 batch, global const Member *members
 #define PRODUCT_OF(member) MEMBER_OF(batch, member)
-#define PLAIN_MEMBER_OF(batch, member) \
-  product_of(MATRIX_OF(a), MATRIX_OF(b), OUTPUT_MATRIX_OF(c), alpha, beta, batch, members, member)
+#define MEMBER_OF(batch, member)                                                           \
+  product_of(MATRIX_OF(a), MATRIX_OF(b), OUTPUT_MATRIX_OF(c), alpha, beta, batch, members, \
+             member IF_FUSED(FUSION_OF(member, 0, c_view.s1, c_view.s2)))
 
 INLINE Product product_of(Matrix a, Matrix b, Matrix c, coefficient alpha, coefficient beta,
-                          long4 batch, global const Member *members, index member) {
+                          long4 batch, global const Member *members,
+                          index member IF_FUSED(Fusion fusion)) {
   const bool listed = batch.s3 != 0;
   a.data += listed ? members[member].a_offset : member * batch.s0;
   b.data += listed ? members[member].b_offset : member * batch.s1;
   c.data = offset_output(c.data, listed ? members[member].c_offset : member * batch.s2);
   const Epilogue epilogue = {listed ? members[member].alpha : alpha,
-                             listed ? members[member].beta : beta, (c.traits & HERMITIAN) != 0};
+                             listed ? members[member].beta : beta,
+                             (c.traits & HERMITIAN) != 0 IF_FUSED(fusion)};
   const Product product = {a, b, c, epilogue};
   return product;
 }
-
-#ifdef FUSED
-INLINE Product with_fusion(Product p, Fusion fusion) {
-  p.epilogue.fusion = fusion;
-  return p;
-}
-
-#define MEMBER_OF(batch, member) \
-  with_fusion(PLAIN_MEMBER_OF(batch, member), FUSION_OF(member, 0, c_view.s1, c_view.s2))
-#else
-#define MEMBER_OF PLAIN_MEMBER_OF
-#endif
 
 INLINE bool reads_inputs(Product p) { return !is_zero_coefficient(p.epilogue.alpha); }
 

@@ -18,7 +18,6 @@ KERNEL PRODUCT(const index tasks, FUSION const coefficient alpha, MATRIX(a), VEC
                const long8 tiling, PARTIALS) {
   LOCAL_SUMS(sums, MAX_PARTIAL_SUMS);
   DECLARE_HANDOVER;
-  Epilogue scaling = {alpha, beta, false};
   const Range all_rows = {submatrix.s0, submatrix.s1}, all_cols = {submatrix.s2, submatrix.s3};
   const int block_rows = tiling.s0, threads_per_row = tiling.s1, splits = tiling.s3;
   const index member_blocks = tiling.s2, split_cols = tiling.s4, blocks = member_blocks * batch.s3;
@@ -35,9 +34,8 @@ KERNEL PRODUCT(const index tasks, FUSION const coefficient alpha, MATRIX(a), VEC
     a.data += member * batch.s0;
     x.data += member * batch.s1;
     y.data = offset_output(y.data, member * batch.s2 + (rows.first - all_rows.first) * y.stride);
-#ifdef FUSED
-    scaling.fusion = FUSION_OF(member, rows.first, height, 1);
-#endif
+    const Epilogue scaling = {alpha, beta,
+                              false IF_FUSED(FUSION_OF(member, rows.first, height, 1))};
 
     if (!ONLY_COMBINES) {
       sum_block(a, x, rows, subrange(all_cols, split_cols, split), threads_per_row, sums);

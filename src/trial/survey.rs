@@ -57,7 +57,7 @@ pub(super) fn kernels(
 ) -> impl Iterator<Item = (&'static dyn GemmKernel, (ElementType, &'static str))> {
     let all = gemm::kernels().filter(|kernel| !gemm::is_fallback(*kernel));
     all.flat_map(|kernel| INPUTS.map(|inputs| (kernel, inputs))).filter(|(kernel, (inputs, _))| {
-        (!profile.device.features.is_proven || *inputs == I8x2 || kernel.takes_blocks())
+        !profile.device.features.is_proven
             && profile.supports(inputs.tuned_as())
             && kernel.supports(&Plan::new(profile.clone(), inputs.accumulator()), *inputs)
     })

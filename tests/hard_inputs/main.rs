@@ -2,6 +2,7 @@
 //! between work-groups, long sums and ill-conditioned systems. Each runs on both kernel families.
 
 mod matrices;
+mod pivots;
 mod real_diagonals;
 mod reductions;
 mod rotations;

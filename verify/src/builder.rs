@@ -25,6 +25,8 @@ pub(crate) struct CaseBuilder {
     pub is_aligned: bool,
     /// Whether elements are multiples of 1/128, which the narrowest types hold.
     pub is_coarse: bool,
+    /// Sizes that replace the drawn ones.
+    pub fixed_sizes: Vec<(&'static str, usize)>,
     /// Whether elements are small whole numbers and scalars are halves, which sum exactly.
     is_exact: bool,
     longest_size: usize,
@@ -52,6 +54,7 @@ impl CaseBuilder {
             proportions,
             is_aligned: random.bool(),
             is_coarse: false,
+            fixed_sizes: Vec::new(),
             is_exact: random.u8(..4) == 0,
             longest_size: 1,
             random,
@@ -83,6 +86,7 @@ impl CaseBuilder {
 
     /// Sizes come before scalars and elements, whose values depend on them.
     pub fn set_size(&mut self, name: &str, size: usize) -> usize {
+        let size = self.fixed_sizes.iter().find(|fixed| fixed.0 == name).map_or(size, |x| x.1);
         self.longest_size = self.longest_size.max(size);
         self.is_exact |= size > LONGEST_INEXACT_SUM;
         self.arguments.set(name, Value::Size(size));

@@ -30,6 +30,13 @@ impl Case {
         Self::from_builder(builder, format!("scale {scale}, seed {seed}"))
     }
 
+    /// A tiny case but for these sizes.
+    pub fn with_sizes(function: Function, sizes: &[(&'static str, usize)], seed: u64) -> Self {
+        let mut builder = CaseBuilder::new(function, Scale::Tiny, Proportions::Ordinary, seed);
+        builder.fixed_sizes = sizes.to_vec();
+        Self::from_builder(builder, format!("with given sizes, seed {seed}"))
+    }
+
     /// A case of GEMM or its strided batch, for `OxBlastGemmEx`.
     pub fn extended(function: Function, inputs: Inputs, scale: Scale, seed: u64) -> Self {
         let mut builder = CaseBuilder::new(function, scale, Proportions::of_seed(seed), seed);

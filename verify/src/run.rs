@@ -40,12 +40,7 @@ impl Case {
             uploaded.enqueue(library, queue)?.wait()?;
             uploaded.read(queue)
         };
-        let first = run()?;
-        self.compare(&first)?;
-        if run()? != first {
-            return Err(Failure::Wrong("a second run gave other bits".into()));
-        }
-        Ok(())
+        check_twice(run, |results| self.compare(results))
     }
 }
 
@@ -138,6 +133,16 @@ impl Uploaded<'_> {
         event.wait()?;
         self.case.compare(&self.read(queue)?)
     }
+}
+
+/// The first run must pass `compare`, and the second give the same bits.
+pub(crate) fn check_twice<T: PartialEq>(
+    run: impl Fn() -> Result<T, Failure>,
+    compare: impl FnOnce(&T) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    let first = run()?;
+    compare(&first)?;
+    (run()? == first).then_some(()).ok_or(Failure::Wrong("a second run gave other bits".into()))
 }
 
 pub(crate) fn event_of(library: &Library, status: i32, event: cl_event) -> Result<Event, Failure> {

@@ -1,5 +1,7 @@
 //! POTRF, GETRF and GESV. The matrix goes to the device whole.
 
+use std::thread;
+
 use clblast::{Array, Layout::ColMajor, Pivots, Transpose, Triangle};
 use opencl3::event::Event;
 use opencl3::memory::Buffer;
@@ -112,9 +114,11 @@ impl<T: Number> Factorization<T> {
             let (mut integers, buffer) = (vec![0; 1 + pivots], queue.allocate(1 + pivots)?);
             let (factors, sides) = (Whole::send(queue, a)?, b.map(|b| queue.send(b)).transpose()?);
             let matrix = (&*factors.buffer(), a.footprint.device_ld);
-            let done = self.enqueue(queue, matrix, sides.as_ref(), &buffer)?;
-            // The host has time for this while the device works.
-            let original = (on_failure == OnFailure::Restore).then(|| a.to_vec()).transpose()?;
+            let enqueue = || self.enqueue(queue, matrix, sides.as_ref(), &buffer);
+            let (done, original) = match on_failure {
+                OnFailure::Restore => copying(a, enqueue).map(|(done, copy)| (done, Some(copy)))?,
+                OnFailure::Abandon => (enqueue()?, None),
+            };
 
             queue.download(&buffer, &done, &mut integers)?;
             let (info, pivots) = integers.split_at(1);
@@ -165,4 +169,17 @@ impl<T: Number> Factorization<T> {
         }
         queue.flush().map(|()| done).map_err(during("starting the work"))
     }
+}
+
+/// Copies `matrix` on another thread during `work`. So many launches fill a driver's queue that
+/// enqueueing them takes nearly as long as they run.
+fn copying<T: Number, R>(
+    matrix: Region<T>,
+    work: impl FnOnce() -> Result<R>,
+) -> Result<(R, Vec<T>)> {
+    thread::scope(|scope| {
+        let copy = thread::Builder::new().spawn_scoped(scope, move || matrix.to_vec());
+        let copy = copy.map_err(|_| Failure::OutOfMemory)?;
+        Ok((work()?, copy.join().map_err(|_| Failure::Panic)??))
+    })
 }

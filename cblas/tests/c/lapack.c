@@ -31,8 +31,29 @@
     EXPECT(info[0] == 2 && indefinite[1] == 99); \
   } while (0)
 
+/* Its columns go to the device in three panels, and come back so. Each has a pivot, and a 1
+ * in the last row. */
+static void factorize_in_panels(void) {
+  void (*getrf)(int *, int *, float *, int *, int *, int *) = dlsym(RTLD_DEFAULT, "sgetrf_");
+  int m = 1 << 22, n = 5, ld = m + 1, pivots[5], info = -1;
+  float *a = calloc((size_t)ld * n, sizeof(float));
+  for (int j = 0; j < n; j++) {
+    a[j * ld + 100 + j] = 2 << j, a[j * ld + m - 1] = 1, a[j * ld + m] = 99;
+  }
+  getrf(&m, &n, a, &ld, pivots, &info);
+  EXPECT(info == 0);
+  for (int j = 0; j < n; j++) {
+    EXPECT(pivots[j] == 101 + j && a[j * ld + m] == 99);
+    for (int i = 0; i < m; i++) {
+      EXPECT(a[j * ld + i] == (i == j ? 2 << j : i == m - 1 ? 1.0f / (2 << j) : 0));
+    }
+  }
+  free(a);
+}
+
 static void test(const char *scenario) {
   (void)scenario;
+  factorize_in_panels();
   CHECK(int, "");
   CHECK(int64_t, "64_");
 }

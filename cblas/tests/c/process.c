@@ -169,6 +169,16 @@ static void fit_with_a_nan(void) {
   puts("it returned");
 }
 
+/* The device finds the NaN only when its factors have replaced the matrix. */
+static void solve_with_a_nan(void) {
+  void (*dgesv)(int *, int *, double *, int *, int *, double *, int *, int *) =
+      dlsym(RTLD_DEFAULT, "dgesv_");
+  double a[] = {1, 4, 0, 2.25, 1, 0, 0, 0, NAN}, b[] = {1, 1, 1};
+  int n = 3, one = 1, pivots[3], info;
+  dgesv(&n, &one, a, &n, pivots, b, &n, &info);
+  EXPECT(pivots[0] == 2 && a[0] == 4 && a[1] == 0.25 && a[3] == 1 && a[4] == 2 && isnan(b[2]));
+}
+
 /* Each of these destroys its input, so it is wrong if the host redoes what the device has begun. */
 static void solve(void) {
   enum { M = 64, N = 64 };
@@ -223,6 +233,7 @@ static void test(const char *scenario) {
   if (IS("signals")) signals();
   if (IS("floating point")) floating_point();
   if (IS("NaN")) fit_with_a_nan();
+  if (IS("NaN in a system")) solve_with_a_nan();
   if (IS("small stack")) small_stack();
   if (IS("overflow")) overflow(), multiply(64, 32, 2);
   if (IS("overlap")) overlap();

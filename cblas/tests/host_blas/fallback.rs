@@ -108,6 +108,15 @@ fn another_rounding_mode_or_a_trap_keeps_a_call_on_the_host() {
 }
 
 #[test]
+fn the_host_gets_a_system_with_a_nan_as_it_was() {
+    let Some(program) = before_openblas() else { return };
+    assert_eq!(
+        program.traced("NaN in a system", &[NAMED, EVERYTHING]).routes(),
+        ["host, infinity or NaN"]
+    );
+}
+
+#[test]
 fn illegal_arguments_are_for_the_other_blas_to_judge() {
     let Some(program) = before_openblas() else { return };
     for settings in [&[][..], &[NAMED, EVERYTHING]] {

@@ -55,7 +55,9 @@ pub fn gpu_width(plan: &Plan, rows: usize) -> usize {
 /// Factorizes a panel with a launch for each column, if it is too tall for one work-group's
 /// registers, and tells whether it did. It leaves the exchanges, and `info`, to later launches.
 pub fn by_steps(plan: &mut Plan, panel: Matrix, first: usize, pivots: Integers) -> bool {
-    let kernel = plan.kernel(&BY_STEPS, panel.element).define("LARGEST_TEAM", LARGEST_TEAM);
+    let run = (values_in_registers(plan) / 4).clamp(2, WIDEST_SLAB);
+    let kernel =
+        plan.kernel(&BY_STEPS, panel.element).define("LARGEST_TEAM", LARGEST_TEAM).define("RUN", run);
     let tasks = panel.rows.div_ceil(LARGEST_TEAM).min(MOST_NOMINEES);
     let bytes = 2 * tasks * NOMINEE_BYTES + panel.rows * size_of::<i32>();
     let is_taken = plan.profile.family == Family::Gpu

@@ -7,7 +7,6 @@ use crate::plan::members::MemberTable;
 use crate::plan::{Argument, Files, Kernel, Pass, Plan, Source, Table, files};
 use crate::profile::tuning::{Sizes, Subject, Work};
 use crate::types::Scalar;
-use crate::view::ElementType::{F16, I8x2};
 use crate::view::{ElementType, Matrix, Memory};
 
 /// The first files of every GEMM kernel: the epilogue, and its arguments.
@@ -95,13 +94,6 @@ impl Problem {
     /// `source` for this problem's types and epilogue.
     pub fn kernel(&self, plan: &Plan, source: &'static Source) -> Kernel {
         self.fusion.define(plan.kernel(source, self.a.element).with_output(self.c.element))
-    }
-
-    /// Whether a routine of BLAS could have made it, with 16-bit inputs or not.
-    pub fn is_plain(&self) -> bool {
-        let (inputs, output) = (self.a.element, self.c.element);
-        let is_usual = output == inputs.accumulator() || (output, inputs) == (F16, F16);
-        self.fusion.is_none() && inputs != I8x2 && is_usual && !self.has_blocks()
     }
 
     pub fn has_blocks(&self) -> bool {

@@ -36,8 +36,7 @@ pub(super) fn launch(
 ) -> Result<()> {
     let first = plan.launches.len();
     kernel.launch(plan, problem, &choice, split_k)?;
-    let is_proven = plan.profile.device.features.is_proven && problem.is_plain();
-    if !is_proven && !is_fallback(kernel) {
+    if !plan.profile.device.features.is_proven && !is_fallback(kernel) {
         let position = own_launch(plan, kernel, first);
         let variant = &plan.launches[position].kernel;
         if !plan.selections.iter().any(|earlier| earlier.variant == *variant) {

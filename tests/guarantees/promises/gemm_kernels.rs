@@ -9,6 +9,8 @@ use oxblast_verify::{Inputs, Precision, settings};
 const KERNEL: &str = "OXBLAST_GEMM_KERNEL";
 /// The rules to try, one a line. Without it the scenario lists them all.
 const RULES: &str = "OXBLAST_TEST_RULES";
+/// Text that a rule must have to be tried, since all of them take minutes.
+const ONLY: &str = "OXBLAST_TEST_ONLY_RULES";
 
 /// Checks products a little larger than `product`, at each alignment that makes a difference.
 /// Gives the kernel variants that they built.
@@ -19,6 +21,18 @@ fn run_products(client: &Client, product: Product) -> Vec<String> {
         product.try_run(client).unwrap_or_else(|failure| panic!("{product}: {failure}"));
     };
     layer::record(|| alignments.into_iter().for_each(run)).variants()
+}
+
+/// Likewise for a kernel that takes weights in blocks.
+fn run_layers(client: &Client, [tokens, rows, k]: [usize; 3]) -> Vec<String> {
+    let run = |(excess, types)| {
+        let text = format!("{}x{}x{k}:tn:{types}", rows + excess, tokens + excess);
+        client
+            .try_layer(text.parse().unwrap())
+            .unwrap_or_else(|failure| panic!("{text}: {failure}"));
+    };
+    let layers = [(0, "a=q4_0:b=half:c=half"), (3, "a=q8_0:b=bfloat16:row_bias:silu:beta")];
+    layer::record(|| layers.into_iter().for_each(run)).variants()
 }
 
 #[test]
@@ -58,6 +72,24 @@ fn each_kernel_is_right_when_it_is_forced_by_its_name() {
 }
 
 #[test]
+fn the_kernel_without_local_memory_transposes_a_large_a_that_lies_along_k() {
+    Process::of(Driver::Real, || {
+        let plain = Product::plain(Precision::Single, [130, 257, 2019]);
+        let run = || Product { adjoints: [true, false], ..plain }.try_run(&Client::open()).unwrap();
+        let record = layer::record(run);
+        let launched = record.launched_kernels();
+        assert!(
+            !launched[0].starts_with("gemm") && launched[1] == "gemm_registers",
+            "{launched:?}"
+        );
+    })
+    .env("OXBLAST_KERNELS", "gpu")
+    .env(KERNEL, "gemm_registers")
+    .env("POCL_WORK_GROUP_SPECIALIZATION", "0")
+    .run();
+}
+
+#[test]
 fn every_shape_of_a_vendors_kernel_is_right() {
     let process = Process::of(Driver::Real, || {
         let client = Client::open();
@@ -68,7 +100,8 @@ fn every_shape_of_a_vendors_kernel_is_right() {
     });
     let process = process.env("OXBLAST_SGEMM", "split");
     let listing = process.run().stdout;
-    let rules: Vec<_> = listing.lines().collect();
+    let wanted = env::var(ONLY).unwrap_or_default();
+    let rules: Vec<_> = listing.lines().filter(|rule| rule.contains(&wanted)).collect();
     if rules.is_empty() {
         return settings::report_skip("the shapes of vendors' kernels: this device has none");
     }
@@ -119,7 +152,11 @@ fn check_rule(client: &Client, rule: &str) {
     let text = format!("format = 1\ncost: split_k_ns=1000000\n{subject} {m}x{n}x{k}: {choice}");
     fs::write(env::var("OXBLAST_TUNING_DIR").unwrap() + "/shape.txt", text).unwrap();
     clear_cache();
-    let built = run_products(client, Product::plain(letter.parse().unwrap(), sizes));
+    let built = if choice.set().kernel.unwrap().ends_with("_blocks") {
+        run_layers(client, sizes)
+    } else {
+        run_products(client, Product::plain(letter.parse().unwrap(), sizes))
+    };
     let tile = format!("-DTILE_M={tile_m} -DTILE_N={tile_n} -DTILE_K={tile_k} ");
     let is_it = |x: &String| x.starts_with(choice.set().kernel.unwrap()) && x.contains(&tile);
     assert!(built.iter().any(is_it), "{rule}: {built:?}");

@@ -5,7 +5,7 @@ use std::thread;
 use opencl3::command_queue::CommandQueue;
 use oxblast_guarantees::layer::{self, Call, Kind, Launch, Object};
 use oxblast_guarantees::{Client, Driver, Gate, Process, cases, enqueue, spawn, wait_until};
-use oxblast_verify::{Case, Order, Scale};
+use oxblast_verify::{Case, Order, Scale, Uploaded};
 
 /// Every thread sets its arguments before any of them enqueues.
 fn run_together(client: &Client, cases: &[Case]) {
@@ -55,8 +55,16 @@ struct Work {
 
 impl Work {
     fn enqueue(client: &Client, case: &Case, queue: &CommandQueue) -> Self {
+        Self::of(client, case, |uploaded| drop(enqueue(uploaded, queue).unwrap()))
+    }
+
+    fn without_event(client: &Client, case: &Case, queue: &CommandQueue) -> Self {
+        Self::of(client, case, |x| assert_eq!(Client::call_without_event(case, x, queue), 0))
+    }
+
+    fn of(client: &Client, case: &Case, call: impl FnOnce(&Uploaded)) -> Self {
         let uploaded = client.upload(case);
-        let launches = layer::record(|| drop(enqueue(&uploaded, queue).unwrap())).launches();
+        let launches = layer::record(|| call(&uploaded)).launches();
         let operands: Vec<_> =
             uploaded.handles().into_iter().map(|it| Kind::Buffer.of(it)).collect();
         let buffers = launches.iter().flat_map(|launch| launch.buffers.iter().copied());
@@ -97,6 +105,30 @@ fn scratch_is_reused_only_behind_its_last_use_on_the_same_queue() {
         assert!(reuses > 0, "no case reused scratch, so nothing was tested");
     })
     .run_on_both_families();
+}
+
+#[test]
+fn scratch_that_is_used_without_an_event_stays_with_its_in_order_queue() {
+    Process::of(Driver::Stub, || {
+        let (client, case) = (Client::open(), cases::sgemm());
+        for order in [Order::InOrder, Order::OutOfOrder] {
+            let [own, other] = [order; 2].map(|order| client.new_queue(order));
+            let blocker = client.block_queue(&own);
+            let [first, second, third] =
+                [(); 3].map(|()| Work::without_event(&client, &case, &own));
+            assert!(second.shares_scratch_with(&first) && third.shares_scratch_with(&first));
+            let has_events = third.launches.iter().any(|launch| launch.event.is_some());
+            assert_eq!(has_events, order == Order::OutOfOrder);
+            assert!(!Work::without_event(&client, &case, &other).shares_scratch_with(&first));
+            other.finish().unwrap();
+            drop(blocker);
+            own.finish().unwrap();
+            oxblast_guarantees::clear_cache();
+            assert!(first.own_buffers.iter().all(|&it| layer::tracker::references(it) == 0));
+        }
+    })
+    .env("OXBLAST_KERNELS", "cpu")
+    .run();
 }
 
 #[test]

@@ -285,7 +285,7 @@ fn exit_waits_for_a_trial_that_has_outlived_its_call() {
 
 /// No kernel computes anything on the stub driver, so each one is found wrong.
 #[test]
-fn fill_cache_and_the_report_hold_the_trials_and_hopper_has_only_those_of_int8() {
+fn fill_cache_and_the_report_hold_the_trials_and_hopper_has_none() {
     process(Driver::Stub, || {
         let hopper = mock_nvidia(9, 0);
         let _large = layer::override_query(CL_DEVICE_LOCAL_MEM_SIZE, (48u64 << 10).to_ne_bytes());
@@ -294,8 +294,7 @@ fn fill_cache_and_the_report_hold_the_trials_and_hopper_has_only_those_of_int8()
         let verdicts =
             || layer::as_library(|| findings(&on)).unwrap().into_iter().map(|x| x.verdict);
         assert_eq!((device.run(product()), device.new_trials()), (TRIED.into(), 0));
-        let on_hopper = layer::as_library(|| findings(&on)).unwrap();
-        assert!(!on_hopper.is_empty() && on_hopper.iter().all(|x| x.inputs == "int8"));
+        assert_eq!(verdicts().count(), 0);
         drop(hopper);
 
         let is_wrong = |verdict| matches!(verdict, Some(Verdict::Wrong(_)));

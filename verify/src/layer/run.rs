@@ -10,7 +10,7 @@ use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_ONLY, CL_MEM_REA
 use opencl3::types::CL_BLOCKING;
 
 use super::{Layer, LayerCase, Stored};
-use crate::run::event_of;
+use crate::run::{check_twice, event_of};
 use crate::{Failure, Library, constant};
 
 /// A case whose buffers are on a device.
@@ -94,12 +94,7 @@ impl LayerCase {
             uploaded.enqueue(queue)?.wait()?;
             uploaded.read(queue)
         };
-        let first = run()?;
-        self.compare(&first)?;
-        if run()? != first {
-            return Err(Failure::Wrong("a second run gave other bits".into()));
-        }
-        Ok(())
+        check_twice(run, |result| self.compare(result))
     }
 }
 

@@ -46,7 +46,9 @@ impl Kind {
             layer.transposes[0] = !layer.is_row_major;
         }
         if layer.formats[0].has_blocks() || random.bool() {
-            layer.sizes[2] = layer.sizes[2].next_multiple_of(BLOCK_WEIGHTS);
+            // A model's k is a multiple of more than one block, which tensor cores need.
+            let blocks = 1 << (layer.sizes[2] / (2 * BLOCK_WEIGHTS)).max(1).ilog2().min(3);
+            layer.sizes[2] = layer.sizes[2].next_multiple_of(blocks * BLOCK_WEIGHTS);
         }
         if random.bool() { layer } else { with_weights_as_b(layer) }
     }

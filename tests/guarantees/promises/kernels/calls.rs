@@ -4,7 +4,9 @@ use std::fmt::{self, Display, Formatter};
 
 use oxblast_guarantees::{Client, Product, cases, clear_cache, layer};
 use oxblast_verify::layer::Layer;
-use oxblast_verify::{Case, Failure, Function, Inputs, Precision, Scale, Value, functions};
+use oxblast_verify::{
+    Case, Failure, Function, Inputs, Precision, Scale, Value, function, functions,
+};
 
 /// The seed of a case in which every size is big.
 pub const BIG: u64 = 1;
@@ -20,6 +22,8 @@ pub enum TestCall {
     /// Fails unless GEMV does it with split-K, which takes a second launch for the reduction.
     SplitGemv(Product),
     Layer(Layer),
+    /// SGETRF with so many rows, and a few more columns than a panel has.
+    TallLu(usize),
 }
 
 /// A call, with a label for each kernel variant and each path that it reaches.
@@ -29,6 +33,9 @@ impl TestCall {
     pub fn parse(line: &str) -> Self {
         if let Some(product) = line.strip_prefix("split ") {
             return Self::SplitGemv(Product::parse(product).unwrap());
+        }
+        if let Some(rows) = line.strip_prefix("tall LU ") {
+            return Self::TallLu(rows.parse().unwrap());
         }
         if let Some(layer) = line.strip_prefix("gemm_ex:") {
             return Self::Layer(layer.parse().unwrap());
@@ -47,6 +54,11 @@ impl TestCall {
             }
             Self::Sized(product) => product.try_run(client),
             Self::Layer(layer) => client.try_layer(layer),
+            Self::TallLu(rows) => {
+                let sizes = [("m", rows), ("n", 20), ("batch_count", 1)];
+                let sgetrf = function("Getrf", Precision::Single);
+                client.try_run(&Case::with_sizes(sgetrf.unwrap(), &sizes, 0))
+            }
             Self::SplitGemv(product) => {
                 let mut result = Ok(());
                 let record = layer::record(|| result = product.try_run(client));
@@ -70,6 +82,7 @@ impl Display for TestCall {
             Self::Seeded(function, scale, seed) => write!(formatter, "{function} {scale} {seed}"),
             Self::Sized(product) => product.fmt(formatter),
             Self::Layer(layer) => write!(formatter, "gemm_ex:{layer}"),
+            Self::TallLu(rows) => write!(formatter, "tall LU {rows}"),
             Self::SplitGemv(product) => write!(formatter, "split {product}"),
         }
     }

@@ -134,6 +134,21 @@ fn split_k_gemvs_are_clean() {
     assert!(found.is_empty(), "\n{found}");
 }
 
+/// Seeded cases give a work-item one row at most. Small work-groups make a panel tall sooner.
+#[test]
+#[ignore = "needs Oclgrind; .ci/run runs it"]
+fn tall_panels_of_lu_are_clean() {
+    let simulator = simulator("gpu").env(MOCK_DEVICE, "gpu").env("OCLGRIND_MAX_WGSIZE", "32");
+    let calls = [100, 1100].map(|rows| TestCall::TallLu(rows).to_string());
+    for (variants, kernel) in
+        variants_of(&simulator, &calls).iter().zip(["lu_registers", "lu_step"])
+    {
+        assert!(variants[0].starts_with(kernel), "{variants:?}");
+    }
+    let found = reports_on(&simulator.env(NO_OPTIMISER, "1"), &calls);
+    assert!(found.is_empty(), "\n{found}");
+}
+
 /// Oclgrind refuses a launch that is beyond its device's limits.
 #[test]
 #[ignore = "needs Oclgrind; .ci/run runs it"]
