@@ -17,12 +17,14 @@
 //! unhidden. The percentages `alignN`, `a_k_major` and `b_k_major` scale the speed where they
 //! apply.
 //!
-//! Three cases adjust this. If the tasks make between one and two waves, the time is halfway to
+//! Four cases adjust this. Operands that exceed the cache reach the full bandwidth only if most
+//! compute units have a task. If the tasks make between one and two waves, the time is halfway to
 //! that of two full waves, since the second may be unbalanced. If C is a triangle, only the tiles
 //! that meet it count. And for unaligned operands a kernel may add `scalar_store_overhead` to
 //! `overhead`, and scale the tail by `scalar_load_latency`.
 //!
-//! With split-K the whole tiles and the splits are each timed like that, and `scratch_ns` adds to
+//! With split-K the whole tiles and the splits are each timed like that, with half a tile more for
+//! each compute unit if the two share a wave, and `scratch_ns` adds to
 //! `launch_ns`. The reduction takes a second launch if the device has no hand-over, and
 //!
 //! ```text
@@ -40,8 +42,12 @@ use crate::profile::tuning::{Choice, Parameter};
 use crate::settings::Family;
 use crate::view::Matrix;
 
-/// Partial accumulators are a small part of the scratch cap, and stay in a large GPU's cache.
-const MAX_PARTIAL_BYTES: usize = 32 << 20;
+/// So much stays in a large GPU's cache.
+const CACHED_BYTES: usize = 32 << 20;
+/// Partial accumulators should, and they are then a small part of the scratch cap.
+const MAX_PARTIAL_BYTES: usize = CACHED_BYTES;
+/// From beyond the cache, a compute unit draws at most this multiple of its share of the bandwidth.
+const MOST_BANDWIDTH_SHARE: f64 = 1.25;
 /// How often split-K may fill each compute unit. Each is a candidate.
 const FILLS: [usize; 8] = [1, 2, 3, 4, 6, 8, 12, 16];
 /// The work-items whose loads are served together, and the bytes that one access can serve.
@@ -208,9 +214,10 @@ impl TileCost {
             let second_launch_ns = if plan.handover().is_some() { 0.0 } else { costs.launch_ns };
             host_ns += second_launch_ns;
             device_ns += second_launch_ns + self.reduction_ns(plan, split_k);
-            self.ns(plan, 0, whole, problem.k()) + self.ns(plan, whole, splits, split_k.k)
+            self.whole_ns(plan, whole, problem.k()) + self.ns(plan, whole, splits, split_k.k)
         };
-        device_ns += soft_max(compute_ns, memory_ns(plan, problem));
+        let tasks = busy + split_k.tiles.min(busy) * split_k.splits.saturating_sub(1);
+        device_ns += soft_max(compute_ns, memory_ns(plan, problem, tasks));
         Estimate { ns: soft_max(host_ns, device_ns), device_ns, tiles: Some(self) }
     }
 
@@ -304,6 +311,16 @@ impl TileCost {
         at_best.midpoint(self.balanced_ns(plan, filled_up, k))
     }
 
+    /// The time of whole tiles that splits follow. If the two share a wave, some compute unit may
+    /// get a whole tile in place of a split.
+    fn whole_ns(&self, plan: &Plan, tiles: usize, k: usize) -> f64 {
+        let at_best = self.ns(plan, 0, tiles, k);
+        if tiles.is_multiple_of(self.wave(plan)) {
+            return at_best;
+        }
+        at_best.midpoint(self.ns(plan, 0, tiles + plan.profile.device.compute_units, k))
+    }
+
     fn balanced_ns(&self, plan: &Plan, tasks: usize, k: usize) -> f64 {
         let tiles_per_unit = tasks.div_ceil(plan.profile.device.compute_units);
         let tail = match tiles_per_unit % self.resident {
@@ -319,11 +336,13 @@ impl TileCost {
 }
 
 /// Of reading A and B and writing C, once each.
-fn memory_ns(plan: &Plan, problem: &Problem) -> f64 {
+fn memory_ns(plan: &Plan, problem: &Problem, tasks: usize) -> f64 {
     let bytes = |x: &Matrix| x.rows as f64 * x.as_stored().cols as f64 * x.element.bytes() as f64;
     let Problem { a, b, c, count, .. } = problem;
     let passes_over_c = if problem.reads_c() { 2.0 } else { 1.0 };
-    streaming_ns(plan, (bytes(a) + bytes(b) + passes_over_c * bytes(c)) * *count as f64)
+    let all = (bytes(a) + bytes(b) + passes_over_c * bytes(c)) * *count as f64;
+    let share = MOST_BANDWIDTH_SHARE * tasks as f64 / plan.profile.device.compute_units as f64;
+    streaming_ns(plan, all) / if all > CACHED_BYTES as f64 { share.min(1.0) } else { 1.0 }
 }
 
 /// The time in which a GPU moves so many bytes to or from its memory.

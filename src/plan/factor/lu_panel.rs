@@ -56,8 +56,10 @@ pub fn gpu_width(plan: &Plan, rows: usize) -> usize {
 /// registers, and tells whether it did. It leaves the exchanges, and `info`, to later launches.
 pub fn by_steps(plan: &mut Plan, panel: Matrix, first: usize, pivots: Integers) -> bool {
     let run = (values_in_registers(plan) / 4).clamp(2, WIDEST_SLAB);
-    let kernel =
-        plan.kernel(&BY_STEPS, panel.element).define("LARGEST_TEAM", LARGEST_TEAM).define("RUN", run);
+    let kernel = plan
+        .kernel(&BY_STEPS, panel.element)
+        .define("LARGEST_TEAM", LARGEST_TEAM)
+        .define("RUN", run);
     let tasks = panel.rows.div_ceil(LARGEST_TEAM).min(MOST_NOMINEES);
     let bytes = 2 * tasks * NOMINEE_BYTES + panel.rows * size_of::<i32>();
     let is_taken = plan.profile.family == Family::Gpu
@@ -95,7 +97,13 @@ impl PanelKernel {
         let fewest_rows = if a.rows <= team { 1 } else { FEWEST_OF_SEVERAL_ROWS };
         let rows = panel.rows.div_ceil(team).next_power_of_two().max(fewest_rows);
         // Each step works on a whole slab, so a few columns are best taken in narrow ones.
-        let widest = if a.cols <= 16 { 4 } else if a.cols <= 32 { 8 } else { WIDEST_SLAB };
+        let widest = if a.cols <= 16 {
+            4
+        } else if a.cols <= 32 {
+            8
+        } else {
+            WIDEST_SLAB
+        };
         let slab = (values_in_registers(plan) / rows).min(widest).min(team);
         let steps = width.min(a.rows).next_power_of_two().max(slab);
         let group_size = team.max(SHARED_GROUP_SIZE).min(plan.profile.group_size);

@@ -61,7 +61,8 @@ pub fn plan(plan: &mut Plan, mut products: Products) -> Result<()> {
         return of_int8(plan, products);
     }
     // The kernels that take blocks have them as B.
-    let by_weights = if a.element.block_bytes().is_some() { products.transpose() } else { products };
+    let by_weights =
+        if a.element.block_bytes().is_some() { products.transpose() } else { products };
     let Products { first, count, strides } = by_weights;
     let problem = Problem::strided(first, by_weights.operands(), count, strides);
     if problem.has_blocks()
