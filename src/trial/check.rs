@@ -187,12 +187,8 @@ mod tests {
     }
 
     #[test]
-    fn nvidias_kernels_need_a_trial_except_for_plain_products_on_hopper_and_the_plainest_never() {
-        let has_trials = |is_plain| {
-            let has = |x| selections(&x).1.iter().any(|it| it.problem.is_plain() == is_plain);
-            [AMPERE, HOPPER, SMALL_GPU, CPU].map(has)
-        };
-        assert_eq!(has_trials(true), [true, false, false, false]);
-        assert_eq!(has_trials(false), [true, true, false, false]);
+    fn nvidias_kernels_need_a_trial_except_on_hopper_and_the_plainest_never() {
+        let has_trials = [AMPERE, HOPPER, SMALL_GPU, CPU].map(|x| !selections(&x).1.is_empty());
+        assert_eq!(has_trials, [true, false, false, false]);
     }
 }
