@@ -1,4 +1,4 @@
-// Division, for the triangular solves.
+// Division, for the triangular solves and LU.
 //
 // Needs: fp_barrier.cl.
 // Supplies: `divide`, and its quick form for usual numbers, `divide_by_reciprocal`; and

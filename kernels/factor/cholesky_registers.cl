@@ -15,8 +15,8 @@
 
 // Leaves a lane's element of column j for its team, which finds them from the pivot on. In place of
 // the pivot it finds the reciprocal of its root. That is slow, so it is computed early.
-INLINE void publish(local value *column, int j, value element) {
-  const value published = LANE == j ? from_real(rsqrt(real_part(element))) : element;
+INLINE void publish(local value *column, int j, value element, real pivot) {
+  const value published = LANE == j ? from_real(rsqrt(pivot)) : element;
   if (LANE < WIDTH) column[(uint)(LANE - j) % WIDTH] = published;
 }
 
@@ -42,19 +42,21 @@ KERNEL cholesky_registers(const index tasks, MATRIX(a), const long2 batch, const
     value row[WIDTH];
     global element *to = strided_address(a, i, first);
     UNROLL for (int j = 0; j < WIDTH; j++) row[j] = j < length ? load(to + j * a.col_stride) : ZERO;
-    real pivot = 1;
+    // It loses the squares of the stored factors, so a pivot that can be exactly 0 mostly is.
+    real pivot = exists && is_in_block ? real_part(load(strided_address(a, i, i))) : 1;
     local value *column = columns[0][(uint)ITEM / TEAM], *next = columns[1][(uint)ITEM / TEAM];
-    publish(column, 0, row[0]);
+    publish(column, 0, row[0], pivot);
     UNROLL for (int live = WIDTH; live > 0; live -= PHASE) {
       DO_NOT_UNROLL for (int j = WIDTH - live; j < WIDTH - live + PHASE; j++) {
         team_barrier();
-        if (LANE == j) pivot = real_part(row[0]);
         const value finished = row[0] * real_part(column[0]);
+        const value reduced = multiply_add(-finished, conjugate(finished), from_real(pivot));
+        if (j < LANE) pivot = real_part(reduced);
         const value factor = -finished * real_part(column[0]);
         UNROLL for (int k = 1; k < WIDTH; k++) {
           if (k < live) row[k - 1] = multiply_add(factor, conjugate(column[k]), row[k]);
         }
-        publish(next, j + 1, row[0]);
+        publish(next, j + 1, row[0], pivot);
         if (stores && exists && j < LANE) store(to + j * a.col_stride, finished);
         local value *const used = column;
         column = next, next = used;

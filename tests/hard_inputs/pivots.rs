@@ -1,5 +1,4 @@
-//! LU takes the first of equal candidates for a pivot, as LAPACK does, wherever their rows have
-//! been moved to.
+//! The factorizations choose and judge their pivots as LAPACK does.
 
 use oxblast_verify::Precision;
 
@@ -45,6 +44,17 @@ fn a_tie_goes_to_the_first_row() {
             let pivots: Vec<_> = (0..n).map(|step| pivots.index(step) as usize).collect();
             assert_eq!(pivots, factorize(&mut expected, shape), "{trial}");
             assert_eq!((0..m * n).find(|&at| factors.get(at).re != expected[at]), None, "{trial}");
+        }
+    }
+}
+
+#[test]
+fn cholesky_finds_a_pivot_that_is_exactly_zero() {
+    for mut trial in trials(&["Potrf"]).into_iter().filter(|t| t.precision() == Precision::Double) {
+        trial.size("n", 2).size("a_ld", 2).size("batch_count", 1);
+        for root in [3.0, 6.0, 7.0] {
+            let [info] = trial.operand("a", &[root * root, root, root, 1.0]).run(["info"]);
+            assert_eq!(info.index(0), 2, "{trial}, with a root of {root}");
         }
     }
 }

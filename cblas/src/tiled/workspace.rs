@@ -61,8 +61,9 @@ impl Workspace {
         kept.unwrap_or(Self { bytes: bytes.next_power_of_two(), ..Self::default() })
     }
 
+    /// For later calls, unless a very long column has made it larger than they may have.
     pub fn keep(self) {
-        *KEPT.lock() = Some(self);
+        *KEPT.lock() = (self.bytes <= LARGEST_TILE_BYTES).then_some(self);
     }
 
     /// The longest unused, or a new one if there are fewer than `wanted`.
@@ -191,5 +192,19 @@ impl Drop for Stage {
             self.queue.enqueue_unmap_mem_object(self.buffer.get(), self.start.cast(), &[])
         };
         let _ = unmapped.map(Owned::new);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_workspace_is_kept_only_up_to_the_largest_tile() {
+        for (bytes, next) in [(LARGEST_TILE_BYTES, LARGEST_TILE_BYTES), (LARGEST_TILE_BYTES + 1, 1)]
+        {
+            Workspace::take(bytes).keep();
+            assert_eq!(Workspace::take(1).bytes, next);
+        }
     }
 }

@@ -120,7 +120,8 @@ impl<'a> Workspace<'a> {
         let Some((scope, shared)) = self.shared else {
             let can_be_passed =
                 first.allows_passing() && scope::has_dependencies(self.queues, self.wait_list);
-            for Taken { queue, scratch, .. } in self.taken {
+            for Taken { queue, scratch, may_be_bound, .. } in self.taken {
+                debug_assert!(may_be_bound || done.is_some());
                 let pool = &self.queues[queue].state.scratch;
                 pool.put_back(scratch, first.queue, done, can_be_passed);
             }
