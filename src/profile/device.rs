@@ -27,6 +27,8 @@ pub struct Features {
     pub units_per_core: Option<NonZero<usize>>,
     /// Whether a work-item has at most 128 registers of 32 bits, and not about 256.
     pub has_few_registers: bool,
+    /// Whether its compiler is known to work on 512 bytes of a work-item's values without spilling.
+    pub has_many_registers: bool,
     /// The sub-group size that the vendor's kernels use, if the device can run such kernels.
     pub sub_group_size: Option<usize>,
     pub matrix_instructions: &'static [MatrixInstruction],
@@ -90,9 +92,16 @@ impl DeviceInfo {
 impl Features {
     /// Only those that concern the portable kernels.
     pub fn portable(self) -> Self {
-        let Self { has_few_registers, large_buffer_option, handover, .. } = self;
+        let Self { has_few_registers, has_many_registers, large_buffer_option, handover, .. } =
+            self;
         let handover = handover.filter(|&handover| handover != Handover::Ptx);
-        Self { has_few_registers, large_buffer_option, handover, ..Self::default() }
+        Self {
+            has_few_registers,
+            has_many_registers,
+            large_buffer_option,
+            handover,
+            ..Self::default()
+        }
     }
 
     /// Some cores may have parts switched off, so this rounds up.

@@ -33,7 +33,8 @@ fn values_in_registers(plan: &Plan) -> usize {
     let bytes = match plan.profile.family {
         Family::Cpu => 0,
         Family::Gpu if plan.profile.device.features.has_few_registers => 128,
-        Family::Gpu => 512,
+        Family::Gpu if plan.profile.device.features.has_many_registers => 512,
+        Family::Gpu => 256,
     };
     bytes / plan.accumulator.bytes()
 }
