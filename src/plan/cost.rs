@@ -24,8 +24,8 @@
 //! `overhead`, and scale the tail by `scalar_load_latency`.
 //!
 //! With split-K the whole tiles and the splits are each timed like that, with half a tile more for
-//! each compute unit if the two share a wave, and `scratch_ns` adds to
-//! `launch_ns`. The reduction takes a second launch if the device has no hand-over, and
+//! each compute unit if the two share a wave, and `scratch_ns` adds to `launch_ns`. The reduction
+//! takes a second launch if the device has no hand-over, and
 //!
 //! ```text
 //! bytes of all partial accumulators / (partial_bytes_per_ns * compute units)
@@ -44,7 +44,7 @@ use crate::view::Matrix;
 
 /// So much stays in a large GPU's cache.
 const CACHED_BYTES: usize = 32 << 20;
-/// Partial accumulators should, and they are then a small part of the scratch cap.
+/// Partial accumulators stay in that cache, and are a small part of the scratch cap.
 const MAX_PARTIAL_BYTES: usize = CACHED_BYTES;
 /// From beyond the cache, a compute unit draws at most this multiple of its share of the bandwidth.
 const MOST_BANDWIDTH_SHARE: f64 = 1.25;

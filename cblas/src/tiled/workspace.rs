@@ -18,7 +18,7 @@ use crate::failure::{Result, during};
 use crate::host::Region;
 use crate::number::Number;
 
-/// Each stage pins so much of the host's memory, at most.
+/// Each stage pins at most so much of the host's memory, or else one column of a factorization.
 pub const LARGEST_TILE_BYTES: usize = 32 << 20;
 
 static KEPT: Mutex<Option<Workspace>> = Mutex::new(None);
