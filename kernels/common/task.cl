@@ -6,7 +6,8 @@
 // no other file lists these or their options among its needs.
 //
 // Needs: GROUP_SIZE, and optionally GROUPS and MESA.
-// Supplies: KERNEL, FOR_EACH_TASK, ITEM, SCRATCH, `index`, `Range`, and small macros.
+// Supplies: KERNEL, FOR_EACH_TASK and FOR_EACH_ADJACENT_TASK, ITEM, SCRATCH, `index`, `Range`, and
+// small macros.
 
 // Wide enough for any element of any buffer.
 typedef long index;
@@ -27,6 +28,10 @@ typedef struct {
 #define UNPADDED
 #endif
 
+// For a CPU's inner loops. Inlined, they are copied for each case of the loops around them, and the
+// first call waits for the compiler.
+#define OUT_OF_LINE static __attribute__((noinline))
+
 #define UNROLL _Pragma("unroll")
 #define DO_NOT_UNROLL _Pragma("unroll 1")
 
@@ -39,6 +44,17 @@ typedef struct {
 #else
 // A loop that is known to run once costs no registers.
 #define FOR_EACH_TASK(task) for (index task = get_group_id(0), once = 1; once; once = 0)
+#endif
+
+// For tasks of equal work whose data lie side by side. A CPU's core takes consecutive ones, or it
+// would share cache lines and prefetches with the others.
+#if GROUP_SIZE == 1 && defined(GROUPS)
+#define FOR_EACH_ADJACENT_TASK(task)                                                   \
+  for (index share = DIVIDE_UP(tasks, GROUPS), task = get_group_id(0) * share,         \
+             last_task = min(task + share, tasks) - 1;                                 \
+       task <= last_task; task++)
+#else
+#define FOR_EACH_ADJACENT_TASK FOR_EACH_TASK
 #endif
 
 // This work-item's local id, which CUDA calls its thread index.

@@ -30,7 +30,7 @@ KERNEL level1_axpby(const index tasks, const index span, VECTOR(x), FACTOR(alpha
                     VECTOR(y)) {
   const value of_x = FACTOR_OF(alpha), of_y = FACTOR_OF(beta);
   const Vector x = VECTOR_OF(x), y = VECTOR_OF(y);
-  FOR_EACH_TASK(task) {
+  FOR_EACH_ADJACENT_TASK(task) {
     index start = task * span;
     const index end = min(start + span, y.length);
     const bool vectorized = is_vectorizable(x, start) && is_vectorizable(y, start);

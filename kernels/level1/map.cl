@@ -67,7 +67,7 @@ KERNEL level1_map(const index tasks, const index operation, const index span, co
     rotation = modified_rotation(flag, third);
   }
 
-  FOR_EACH_TASK(task) {
+  FOR_EACH_ADJACENT_TASK(task) {
     Vector x = VECTOR_OF(x), y = VECTOR_OF(y);
     value member_alpha = alpha;
     index start = task * span;
@@ -81,8 +81,12 @@ KERNEL level1_map(const index tasks, const index operation, const index span, co
     const index end = min(start + span, y.length);
     const bool vectorized = is_vectorizable(x, start) && is_vectorizable(y, start) &&
                            (operation != MULTIPLY || is_vectorizable(third, start));
-    DO_NOT_UNROLL for (; has_whole_tiles(1, start, end, vectorized); start += VEC512_LEN) {
-      map_tile(operation, whole_tile_at(start), member_alpha, beta, rotation, x, y, third);
+    // A core would spend longer on the branches among the operations than on its loads.
+    UNROLL for (int known = SWAP; known <= CLEAR; known++) {
+      if (known != operation) continue;
+      DO_NOT_UNROLL for (; has_whole_tiles(1, start, end, vectorized); start += VEC512_LEN) {
+        map_tile(known, whole_tile_at(start), member_alpha, beta, rotation, x, y, third);
+      }
     }
     DO_NOT_UNROLL for (index first = start; first < end; first += GROUP_SIZE * VEC512_LEN) {
       const Tile tile = tile_at(first, end, GROUP_SIZE, vectorized);

@@ -37,7 +37,7 @@ KERNEL REDUCTION(const index tasks, const long4 reduction, VECTOR(x), VECTOR(y),
   const index span = reduction.s1;
   global Partial *partials = SCRATCH_OF(Partial, partials);
 
-  FOR_EACH_TASK(task) {
+  FOR_EACH_ADJACENT_TASK(task) {
     // This barrier ends the previous task. At the loop's end it would crash PoCL 3.1's compiler.
     barrier(CLK_LOCAL_MEM_FENCE);
     const index start = task * span, end = ONLY_COMBINES ? start : min(start + span, x.length);

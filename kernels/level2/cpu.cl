@@ -75,7 +75,7 @@ INLINE void add_rows(Matrix a, Vector x, index i, Range cols, int count, local v
 
 INLINE bool are_equal(Range x, Range y) { return x.first == y.first && x.end == y.end; }
 
-INLINE void add_by_columns(Matrix a, Vector x, Range rows, Range cols, local value *sums) {
+OUT_OF_LINE void add_by_columns(Matrix a, Vector x, Range rows, Range cols, local value *sums) {
   const index end = stored_cols(a, rows.end - 1, cols).end;
   for (index j = stored_cols(a, rows.first, cols).first; j < end;) {
     const index last = j + STREAMS - 1;
@@ -88,7 +88,7 @@ INLINE void add_by_columns(Matrix a, Vector x, Range rows, Range cols, local val
   }
 }
 
-INLINE void add_by_rows(Matrix a, Vector x, Range rows, Range cols, local value *sums) {
+OUT_OF_LINE void add_by_rows(Matrix a, Vector x, Range rows, Range cols, local value *sums) {
   for (index i = rows.first; i < rows.end;) {
     local value *to = sums + (i - rows.first);
     const index last = i + STREAMS - 1;
