@@ -54,7 +54,7 @@ INLINE index store_vectors(Product p, index i, index end, index j, global const 
   return i;
 }
 
-INLINE void store_block(Block block, Product p) {
+OUT_OF_LINE void store_block(Block block, Product p) {
   DO_NOT_UNROLL for (index j = block.col; j < block.col + block.cols; j++) {
     global const value *acc =
         (global const value *)(block.acc + (j - block.col) * block.acc_stride);

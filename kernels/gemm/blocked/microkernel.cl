@@ -36,8 +36,8 @@ INLINE void multiply_micropanels(int vectors, global real *acc, int acc_stride, 
 // Adds the product to the column-major accumulators, or overwrites them. The edge cases have
 // narrower variants: the last micropanel of A, with only `rows` rows, may be mostly padding, which
 // would be much of a small or thin product's work.
-INLINE void microkernel(int rows, global real *acc, int acc_stride, bool overwrites,
-                        global const simd_vector *a, global const real *b, int kc) {
+OUT_OF_LINE void microkernel(int rows, global real *acc, int acc_stride, bool overwrites,
+                             global const simd_vector *a, global const real *b, int kc) {
   if (PANEL_VECTORS > 1 && rows <= SIMD_WIDTH) {
     multiply_micropanels(1, acc, acc_stride, overwrites, a, b, kc);
   } else if (PANEL_VECTORS > 2 && rows <= 2 * SIMD_WIDTH) {

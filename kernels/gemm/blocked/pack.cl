@@ -27,34 +27,45 @@ INLINE value element_or_zero(Matrix x, index i, index k, index k_end) {
 
 #if IS_COMPLEX
 
-INLINE Tile4x4 load_4x4(Matrix x, bool is_a, index row, index k_first, index k_end) {
-  union {
-    Tile4x4 tile;
-    real at[4][4];
-  } out;
-  const int parts = is_a ? 2 : 1;
-  DO_NOT_UNROLL for (int position = 0; position < 8 / parts; position++) {
-    const int i = position / 2 * parts, k = position % 2 * 2;
-    const value z = element_or_zero(x, (row + i) / parts, (k_first + k) / 2, k_end / 2);
-    out.at[k][i] = z.x;
-    out.at[k + 1][i] = is_a ? -z.y : z.y;
-    if (is_a) out.at[k][i + 1] = z.y, out.at[k + 1][i + 1] = z.x;
-  }
-  return out.tile;
+// Packed reals for each row of an operand.
+INLINE int reals_per_row(bool is_a) { return is_a ? 2 : 1; }
+
+// The reals of two rows, or of one row of A, for one complex k.
+INLINE void expand(real2 *re, real2 *im, bool is_a, value upper, value lower) {
+  *re = is_a ? upper : (real2)(upper.x, lower.x);
+  *im = is_a ? (real2)(-upper.y, upper.x) : (real2)(upper.y, lower.y);
 }
 
-// There is no fast path, since no complex element is copied as it is.
-INLINE int pack_dense(global real *panels, int width, Matrix x, index row, int rows, index k_first,
-                      int kc) {
-  return 0;
+INLINE Tile4x4 load_dense_4x4(Matrix x, bool is_a, index i, index k) {
+  real2 re[2], im[2];
+  Tile4x4 tile;
+  UNROLL for (int col = 0; col < 2; col++) {
+    global const element *from = strided_address(x, i, k + col);
+    UNROLL for (int n = 0; n < 2; n++, from += (is_a ? 1 : 2) * x.row_stride) {
+      const value upper = as_seen_in(x, load(from));
+      const value lower = is_a ? upper : as_seen_in(x, load(from + x.row_stride));
+      expand(re + n, im + n, is_a, upper, lower);
+    }
+    tile.at[2 * col] = (real4)(re[0], re[1]);
+    tile.at[2 * col + 1] = (real4)(im[0], im[1]);
+  }
+  return tile;
+}
+
+// The real at (row, k) of a tile, where `z` is the element that it comes from.
+INLINE real packed_real(value z, bool is_a, int row, int k) {
+  if (!is_a) return k % 2 ? z.y : z.x;
+  return row % 2 == k % 2 ? z.x : k % 2 ? -z.y : z.y;
 }
 
 #else
 
+INLINE int reals_per_row(bool is_a) { return 1; }
+
 INLINE real4 load_real4(global const element *from) { return LOAD_VECTOR(4, from); }
 
-INLINE Tile4x4 load_dense_4x4(Matrix x, index row, index k_first) {
-  global const element *origin = strided_address(x, row, k_first);
+INLINE Tile4x4 load_dense_4x4(Matrix x, bool is_a, index i, index k) {
+  global const element *origin = strided_address(x, i, k);
   const index ld = x.row_stride == 1 ? x.col_stride : x.row_stride;
   const real4 p = load_real4(origin), q = load_real4(origin + ld);
   const real4 r = load_real4(origin + 2 * ld), s = load_real4(origin + 3 * ld);
@@ -65,31 +76,41 @@ INLINE Tile4x4 load_dense_4x4(Matrix x, index row, index k_first) {
   return transposed;
 }
 
+INLINE real packed_real(value x, bool is_a, int row, int k) { return x; }
+
+#endif
+
 INLINE Tile4x4 load_4x4(Matrix x, bool is_a, index row, index k_first, index k_end) {
-  if (row + 4 <= x.rows && k_first + 4 <= k_end) {
-    const bool mirrored = (x.traits & MIRRORED) && !is_stored(x, row, k_first);
+  const int shift = reals_per_row(is_a) - 1, rows = 4 >> shift, cols = 4 / PARTS;
+  const index i = row >> shift, k = k_first / PARTS;
+  if (i + rows <= x.rows && k_first + 4 <= k_end) {
+    const bool mirrored = (x.traits & MIRRORED) && !is_stored(x, i, k);
     const Matrix stored = mirrored ? mirror_image(x) : x;
-    if (is_plain_block(stored, row, 4, k_first, 4)) return load_dense_4x4(stored, row, k_first);
+    if (is_plain_block(stored, i, rows, k, cols)) return load_dense_4x4(stored, is_a, i, k);
   }
   union {
     Tile4x4 tile;
     real at[16];
   } out = {{{0, 0, 0, 0}}};
-  if (row >= x.rows) return out.tile;
-  DO_NOT_UNROLL for (int position = 0; position < 16; position++) {
-    out.at[position] = element_or_zero(x, row + position % 4, k_first + position / 4, k_end);
+  if (i >= x.rows) return out.tile;
+  DO_NOT_UNROLL for (uint position = 0; position < 16; position++) {
+    const uint down = position % 4, along = position / 4;
+    const value z = element_or_zero(x, i + (down >> shift), k + along / PARTS, k_end / PARTS);
+    out.at[position] = packed_real(z, is_a, down, along);
   }
   return out.tile;
 }
 
 // The fast path for a dense block, since checking a 4x4 tile takes longer than copying it. It packs
 // the whole tiles of the whole micropanels, and returns the rows in those micropanels, or else 0.
-INLINE int pack_dense(global real *panels, int width, Matrix x, index row, int rows, index k_first,
-                      int kc) {
-  if (!is_plain_block(x, row, rows, k_first, kc)) return 0;
+INLINE int pack_dense(global real *panels, int width, Matrix x, bool is_a, index row, int rows,
+                      index k_first, int kc) {
+  const int shift = reals_per_row(is_a) - 1;
+  if (!is_plain_block(x, row >> shift, rows >> shift, k_first / PARTS, kc / PARTS)) return 0;
   const int panel_stride = width * ROUND_UP(kc, 4), whole_panels = rows / width;
-  global const element *origin = strided_address(x, row, k_first);
+#if !IS_COMPLEX
   if (x.row_stride == 1) {
+    global const element *origin = strided_address(x, row, k_first);
     DO_NOT_UNROLL for (int k = 0; k + 4 <= kc; k += 4) {
       DO_NOT_UNROLL for (int panel = 0; panel < whole_panels; panel++) {
         global const element *from = origin + panel * width + k * x.col_stride;
@@ -101,24 +122,23 @@ INLINE int pack_dense(global real *panels, int width, Matrix x, index row, int r
         }
       }
     }
-  } else {
-    DO_NOT_UNROLL for (int i = 0; i < whole_panels * width; i += 4) {
-      global real *to = panels + i / width * panel_stride + i % width;
-      DO_NOT_UNROLL for (int k = 0; k + 4 <= kc; k += 4) {
-        store_4x4(to + k * width, width, load_dense_4x4(x, row + i, k_first + k));
-      }
+    return whole_panels * width;
+  }
+#endif
+  DO_NOT_UNROLL for (int i = 0; i < whole_panels * width; i += 4) {
+    global real *to = panels + i / width * panel_stride + i % width;
+    DO_NOT_UNROLL for (index k = 0; k + 4 <= kc; k += 4) {
+      store_4x4(to + k * width, width,
+                load_dense_4x4(x, is_a, (row + i) >> shift, (k_first + k) >> (PARTS - 1)));
     }
   }
   return whole_panels * width;
 }
 
-#endif
-
-// It is not inlined, since one copy for both operands keeps the compile short.
-static __attribute__((noinline)) void pack(global real *panels, int width, Matrix x, bool is_a,
-                                           index row, int rows, index k_first, int kc) {
+OUT_OF_LINE void pack(global real *panels, int width, Matrix x, bool is_a, index row, int rows,
+                      index k_first, int kc) {
   const int panel_stride = width * ROUND_UP(kc, 4);
-  const int dense_rows = pack_dense(panels, width, x, row, rows, k_first, kc);
+  const int dense_rows = pack_dense(panels, width, x, is_a, row, rows, k_first, kc);
   rows = ROUND_UP(rows, width);
   // This packs what the fast path has left. The inner loop follows the operand's unit stride.
   const bool is_column_major = x.row_stride == 1;
