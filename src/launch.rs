@@ -168,23 +168,25 @@ fn set_arguments(
     tables: &[Buffer],
 ) -> Result<()> {
     for (position, argument) in launch.arguments.iter().enumerate() {
-        let bytes: &[u8] = match argument {
-            Argument::Bytes { bytes, len } => &bytes[..*len],
-            Argument::Memory(Memory::Caller(handle) | Memory::Unaligned(handle)) => {
-                &handle.to_ne_bytes()
+        let buffer = match *argument {
+            Argument::Bytes { bytes, len } => {
+                // SAFETY: a plan passes its pointers as buffers.
+                unsafe { kernel.set_value(position, bytes, len)? };
+                continue;
             }
+            Argument::Memory(Memory::Caller(handle) | Memory::Unaligned(handle)) => handle,
             Argument::Memory(Memory::Scratch) => {
-                &scratch.expect("the plan asked for scratch").buffer.address().to_ne_bytes()
+                scratch.expect("the plan asked for scratch").buffer.address()
             }
             Argument::Counters => {
                 let counters = scratch.and_then(|scratch| scratch.counters.get());
-                &counters.expect("they come with scratch").address().to_ne_bytes()
+                counters.expect("they come with scratch").address()
             }
-            Argument::Table(Table(table)) => &tables[*table].address().to_ne_bytes(),
+            Argument::Table(Table(table)) => tables[table].address(),
             Argument::Unused => unreachable!("a plan fills in its unused buffers"),
         };
         // SAFETY: the buffers are ours, or the caller's for the length of this call.
-        unsafe { kernel.set_argument(position, bytes)? };
+        unsafe { kernel.set_buffer(position, buffer)? };
     }
     Ok(())
 }

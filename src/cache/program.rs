@@ -62,7 +62,7 @@ fn forget_buffers(kernel: &mut cl::Kernel, launch: &Launch) {
         if !matches!(argument, Argument::Bytes { .. }) {
             // SAFETY: a null buffer is allowed, and each launch sets every argument anew.
             // The work is enqueued by now, so a driver's refusal must not fail the call.
-            let _ = unsafe { kernel.set_argument(position, &0usize.to_ne_bytes()) };
+            let _ = unsafe { kernel.set_buffer(position, 0) };
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Programs, built for one device only, and their kernels.
 
 use std::ffi::CString;
-use std::ptr::null_mut;
+use std::ptr::{from_ref, null_mut};
 
 use opencl3::kernel::{
     CL_KERNEL_WORK_GROUP_SIZE, cl_kernel, create_kernel, get_kernel_work_group_info,
@@ -96,18 +96,29 @@ impl Kernel {
     }
 
     /// # Safety
-    /// If the parameter is a pointer, `bytes` are those of a live or null `cl_mem`.
-    pub unsafe fn set_argument(&mut self, position: usize, bytes: &[u8]) -> Result<()> {
+    /// `buffer` is a live or null `cl_mem`.
+    pub unsafe fn set_buffer(&mut self, position: usize, buffer: usize) -> Result<()> {
+        // SAFETY: the contract.
+        unsafe { self.set(position, &buffer, size_of::<usize>()) }
+    }
+
+    /// The value is the first `len` of `bytes`.
+    ///
+    /// # Safety
+    /// The parameter is no pointer.
+    pub unsafe fn set_value(&mut self, position: usize, bytes: [u8; 64], len: usize) -> Result<()> {
         // Drivers read the bytes as the parameter's type, which may be a wide vector.
         #[repr(align(64))]
-        struct Aligned([u8; 64]);
-        let mut aligned = Aligned([0; 64]);
-        aligned.0[..bytes.len()].copy_from_slice(bytes);
+        struct Aligned(#[expect(dead_code, reason = "the driver reads it")] [u8; 64]);
+        // SAFETY: the contract.
+        unsafe { self.set(position, &Aligned(bytes), len) }
+    }
+
+    unsafe fn set<T>(&mut self, position: usize, value: &T, len: usize) -> Result<()> {
+        assert!(len <= size_of::<T>());
         // SAFETY: the bytes are readable, and `&mut self` keeps other threads off this kernel.
-        unsafe {
-            set_kernel_arg(self.raw(), position as u32, bytes.len(), aligned.0.as_ptr().cast())
-        }
-        .map_err(failed("clSetKernelArg"))
+        unsafe { set_kernel_arg(self.raw(), position as u32, len, from_ref(value).cast()) }
+            .map_err(failed("clSetKernelArg"))
     }
 }
 

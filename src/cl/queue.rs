@@ -50,11 +50,11 @@ impl Queue {
         if raw.is_null() {
             return Err(Error::NullQueue);
         }
-        let info =
-            |name| get_command_queue_info(raw, name).map_err(failed("clGetCommandQueueInfo"));
-        let context = info(CL_QUEUE_CONTEXT)?.to_ptr() as usize;
-        let device = info(CL_QUEUE_DEVICE)?.to_ptr() as usize;
-        let properties = info(CL_QUEUE_PROPERTIES)?.to_ulong();
+        // SAFETY: the queue is live, and each query has the type that OpenCL gives it.
+        let (context, device, properties) = unsafe {
+            let properties: cl_command_queue_properties = query(raw, CL_QUEUE_PROPERTIES)?;
+            (query(raw, CL_QUEUE_CONTEXT)?, query(raw, CL_QUEUE_DEVICE)?, properties)
+        };
         Ok(Self {
             raw,
             context,
@@ -219,4 +219,18 @@ impl Queue {
             Ok(Event::from_raw(raw?))
         }
     }
+}
+
+/// Every call asks this, and opencl3's wrapper costs more than the driver does.
+///
+/// # Safety
+/// `queue` is live, and `T` is the type of the answer.
+unsafe fn query<T: Default>(queue: cl_command_queue, name: cl_command_queue_info) -> Result<T> {
+    let mut value = T::default();
+    let place = (&raw mut value).cast();
+    // SAFETY: the contract.
+    let code = unsafe {
+        opencl_sys::clGetCommandQueueInfo(queue, name, size_of::<T>(), place, null_mut())
+    };
+    succeeded("clGetCommandQueueInfo", code).map(|()| value)
 }

@@ -24,21 +24,15 @@ pub enum Argument {
 pub struct Table(pub usize);
 
 impl Argument {
-    fn bytes(source: impl IntoIterator<Item = u8>) -> Self {
-        let (mut bytes, mut len) = ([0; 64], 0);
-        for byte in source {
-            bytes[len] = byte;
-            len += 1;
-        }
-        Self::Bytes { bytes, len }
+    /// A vector of the first `count` of `parts`.
+    fn vector<const SIZE: usize, const N: usize>(parts: [[u8; SIZE]; N], count: usize) -> Self {
+        let mut bytes = [0; 64];
+        bytes[..SIZE * N].copy_from_slice(parts.as_flattened());
+        Self::Bytes { bytes, len: SIZE * count }
     }
 
-    fn longs(values: &[i64]) -> Self {
-        let mut bytes = [0; 64];
-        for (place, value) in bytes.chunks_exact_mut(8).zip(values) {
-            place.copy_from_slice(&value.to_ne_bytes());
-        }
-        Self::Bytes { bytes, len: size_of_val(values) }
+    fn longs<const N: usize>(values: [i64; N]) -> Self {
+        Self::vector(values.map(i64::to_ne_bytes), N)
     }
 }
 
@@ -70,7 +64,7 @@ impl Pass for &[&dyn Pass] {
 /// As an `index`.
 impl Pass for usize {
     fn pass(&self, _: ElementType, arguments: &mut Vec<Argument>) {
-        arguments.push(Argument::longs(&[*self as i64]));
+        arguments.push(Argument::longs([*self as i64]));
     }
 }
 
@@ -78,31 +72,31 @@ impl Pass for usize {
 impl<const N: usize> Pass for [usize; N] {
     fn pass(&self, _: ElementType, arguments: &mut Vec<Argument>) {
         const { assert!(matches!(N, 2 | 4 | 8)) };
-        arguments.push(Argument::longs(&self.map(|value| value as i64)));
+        arguments.push(Argument::longs(self.map(|value| value as i64)));
     }
 }
 
 /// As a `long4`.
 impl Pass for [isize; 4] {
     fn pass(&self, _: ElementType, arguments: &mut Vec<Argument>) {
-        arguments.push(Argument::longs(&self.map(|value| value as i64)));
+        arguments.push(Argument::longs(self.map(|value| value as i64)));
     }
 }
 
 /// As an `int`.
 impl Pass for bool {
     fn pass(&self, _: ElementType, arguments: &mut Vec<Argument>) {
-        arguments.push(Argument::bytes(i32::from(*self).to_ne_bytes()));
+        arguments.push(Argument::vector([i32::from(*self).to_ne_bytes()], 1));
     }
 }
 
 /// As a `value`.
 impl Pass for Scalar {
     fn pass(&self, accumulator: ElementType, arguments: &mut Vec<Argument>) {
-        let parts = [self.re, self.im].into_iter().take(accumulator.parts());
+        let (parts, count) = ([self.re, self.im], accumulator.parts());
         arguments.push(match accumulator.is_double() {
-            true => Argument::bytes(parts.flat_map(f64::to_ne_bytes)),
-            false => Argument::bytes(parts.flat_map(|part| (part as f32).to_ne_bytes())),
+            true => Argument::vector(parts.map(f64::to_ne_bytes), count),
+            false => Argument::vector(parts.map(|part| (part as f32).to_ne_bytes()), count),
         });
     }
 }
@@ -141,7 +135,7 @@ impl Pass for Option<Vector> {
     fn pass(&self, accumulator: ElementType, arguments: &mut Vec<Argument>) {
         match self {
             Some(vector) => vector.pass(accumulator, arguments),
-            None => arguments.extend([Argument::Unused, Argument::longs(&[0; 4])]),
+            None => arguments.extend([Argument::Unused, Argument::longs([0; 4])]),
         }
     }
 }
@@ -151,7 +145,7 @@ impl Pass for Vector {
     fn pass(&self, _: ElementType, arguments: &mut Vec<Argument>) {
         let view =
             [self.offset as i64, self.len as i64, self.stride as i64, i64::from(self.conjugated)];
-        arguments.extend([Argument::Memory(self.memory), Argument::longs(&view)]);
+        arguments.extend([Argument::Memory(self.memory), Argument::longs(view)]);
     }
 }
 
