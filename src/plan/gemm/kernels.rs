@@ -29,6 +29,11 @@ pub trait GemmKernel: Sync {
         false
     }
 
+    /// Whether its loads of an A that is k-major coalesce. If not, a large A is transposed first.
+    fn coalesces_k_major_a(&self) -> bool {
+        true
+    }
+
     /// `None` if it cannot do the problem with these parameters.
     fn estimate(&self, plan: &Plan, problem: &Problem, choice: &Choice) -> Option<Estimate>;
 

@@ -62,6 +62,10 @@ impl GemmKernel for Registers {
         plan.profile.family == Family::Gpu
     }
 
+    fn coalesces_k_major_a(&self) -> bool {
+        false
+    }
+
     fn estimate(&self, plan: &Plan, problem: &Problem, choice: &Choice) -> Option<Estimate> {
         let [.., vector_width] = shape(choice).tile;
         estimate(plan, problem, choice, [vector_width; 2])

@@ -1,7 +1,6 @@
 //! Neighbouring work-items of `gemm_registers` load neighbouring rows of A, which cannot coalesce
 //! if A is k-major. So a large product first transposes A into scratch, a panel at a time.
 
-use super::registers::Registers;
 use super::{GemmKernel, Problem, is_k_major, select};
 use crate::error::Result;
 use crate::plan::panels::{TILE_SIDE, pieces};
@@ -18,7 +17,7 @@ pub(super) fn pays(plan: &Plan, problem: &Problem, chosen: &dyn GemmKernel) -> b
     // A call's event times only its last launch, and pairs of int8 must stay k-major.
     let is_allowed = !plan.is_profiled && a.element != I8x2 && *alpha != Scalar::ZERO;
     let is_single = *count == 1 && members.is_none() && a.is_dense() && c.is_dense();
-    chosen.name() == Registers.name()
+    !chosen.coalesces_k_major_a()
         && is_k_major(a)
         && is_allowed
         && is_single
