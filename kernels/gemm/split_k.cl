@@ -97,8 +97,8 @@ INLINE bool reduce_splits(real *acc, Task task, uint splits, uint fan_in, global
 // Whether `acc`, which is any array of a work-item's accumulators, now holds the sums over all of
 // k. Otherwise another work-group stores the tile. A hand-over overwrites the word of local memory
 // at `spare`, whose next use must follow a barrier.
-#define REDUCE_SPLITS(acc, p, task, spare)                                           \
-  reduce_splits((real *)(acc), task, splits_of(tiling_of(tiling_view), p.c, task),   \
-                tiling_of(tiling_view).fan_in,                                       \
-                SCRATCH_OF(real4, partials) + task.first_slot * TILE_VECTORS + ITEM, \
+#define REDUCE_SPLITS(acc, p, task, spare)                                            \
+  reduce_splits((real *)(acc), task, splits_of(TILING_OF(TILE_M, TILE_N), p.c, task), \
+                TILING_OF(TILE_M, TILE_N).fan_in,                                     \
+                SCRATCH_OF(real4, partials) + task.first_slot * TILE_VECTORS + ITEM,  \
                 counters + task.first_slot, (local uint *)(spare))

@@ -3,7 +3,7 @@
 // split-K: several tasks take a part of k each, and split_k.cl adds up their accumulators.
 //
 // Needs: problem.cl, TILE_M and TILE_N.
-// Supplies: the kernel parameter TILING, `tiling_of`, `Tile`, `Task`, `task_at`, `splits_of` and
+// Supplies: the kernel parameter TILING, TILING_OF, `Tile`, `Task`, `task_at`, `splits_of` and
 // `k_range_of_task`.
 
 // What a launch does, as `Phase` in src/plan/gemm/tiles.rs. Without a hand-over, split-K takes two.
@@ -15,12 +15,17 @@ typedef struct UNPADDED {
   uint splits;  // Of each split tile.
   index k_per_split;
   uint fan_in, phase;
+  uint member_tiles;   // Fewer than the grid has, if only those that meet a triangle are numbered.
+  uint height, width;  // Of a tile.
+  index kl, ku;        // Of C.
 } Tiling;
 
-#define TILING const long8 tiling_view
+#define TILING const long8 tiling_view, const index member_tiles
+#define TILING_OF(height, width) tiling_of(tiling_view, member_tiles, height, width, c_view)
 
-INLINE Tiling tiling_of(long8 view) {
-  const Tiling tiling = {view.s0, view.s1, view.s2, view.s3, view.s4, view.s5, view.s6, view.s7};
+INLINE Tiling tiling_of(long8 view, uint member_tiles, uint height, uint width, long8 c_view) {
+  const Tiling tiling = {view.s0, view.s1,      view.s2, view.s3, view.s4,   view.s5,  view.s6,
+                         view.s7, member_tiles, height,  width,   c_view.s5, c_view.s6};
   return tiling;
 }
 
@@ -30,17 +35,38 @@ typedef struct UNPADDED {
 } Tile;
 
 // The threadblock swizzle: tiles are numbered column by column within bands of this many rows of
-// tiles. Those of one wave then cover a nearly square patch, and share operands in the L2 cache.
+// tiles. Those of one wave then cover a nearly square patch, and share operands in the L2 cache. A
+// grid that is no wider goes row by row, which keeps all readers of a part of A in one wave.
 #define SWIZZLE_BAND_HEIGHT 16u
 
+INLINE uint2 place_in_grid(Tiling tiling, uint number) {
+  const uint row = number / tiling.tiles_n;
+  const bool has_bands = tiling.tiles_n > SWIZZLE_BAND_HEIGHT;
+  const uint band_top = has_bands ? row / SWIZZLE_BAND_HEIGHT * SWIZZLE_BAND_HEIGHT : row;
+  const uint band_height = has_bands ? min(SWIZZLE_BAND_HEIGHT, tiling.tiles_m - band_top) : 1;
+  const uint in_band = number - band_top * tiling.tiles_n, n = in_band / band_height;
+  return (uint2)(band_top + in_band - n * band_height, n);
+}
+
+// Row by row, among the tiles that meet the triangle. Such a grid is small.
+INLINE uint2 place_in_triangle(Tiling tiling, uint number) {
+  const uint kl = min(tiling.kl, (index)INT_MAX), ku = min(tiling.ku, (index)INT_MAX);
+  uint m = 0, first = 0;
+  DO_NOT_UNROLL for (uint top = 0; m < tiling.tiles_m; m++, top += tiling.height) {
+    const uint end = min((top + tiling.height - 1 + ku) / tiling.width + 1, tiling.tiles_n);
+    first = min((max(top, kl) - kl) / tiling.width, end);
+    if (number < end - first) break;
+    number -= end - first;
+  }
+  return (uint2)(m, first + number);
+}
+
 INLINE Tile tile_at(Tiling tiling, uint number) {
-  const uint per_member = tiling.tiles_m * tiling.tiles_n;
-  const uint member = number / per_member, in_member = number - member * per_member;
-  const uint band_top = in_member / tiling.tiles_n / SWIZZLE_BAND_HEIGHT * SWIZZLE_BAND_HEIGHT;
-  const uint band_height = min(SWIZZLE_BAND_HEIGHT, tiling.tiles_m - band_top);
-  const uint in_band = in_member - band_top * tiling.tiles_n;
-  const uint n = in_band / band_height, m = band_top + in_band - n * band_height;
-  const Tile tile = {member, (index)m * TILE_M, (index)n * TILE_N};
+  const uint member = number / tiling.member_tiles;
+  number -= member * tiling.member_tiles;
+  const bool has_all = tiling.member_tiles == tiling.tiles_m * tiling.tiles_n;
+  const uint2 at = has_all ? place_in_grid(tiling, number) : place_in_triangle(tiling, number);
+  const Tile tile = {member, (index)at.x * tiling.height, (index)at.y * tiling.width};
   return tile;
 }
 

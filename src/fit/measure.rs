@@ -6,6 +6,7 @@ use crate::cl::{Buffer, Device, OwnQueue};
 use crate::error::{Error, Result};
 use crate::launch::CompiledPlan;
 use crate::plan::Plan;
+use crate::plan::cost::{Estimate, streaming_ns};
 use crate::plan::gemm::{Candidate, Problem, alternatives, choose};
 use crate::profile::Profile;
 use crate::sandbox::Sandbox;
@@ -18,6 +19,9 @@ const HOPELESS: f64 = 2.5;
 /// A batch of calls lasts about so long, unless that takes more than so many.
 const BATCH_NS: f64 = 100_000.0;
 const MOST_CALLS: u32 = 8;
+/// The batches that time a launch, and the calls in each.
+const LAUNCH_BATCHES: usize = 8;
+const LAUNCH_CALLS: u32 = 32;
 /// The operands repeat after so many elements.
 const PERIOD: usize = 1 << 18;
 
@@ -33,9 +37,10 @@ pub struct Operands {
 }
 
 /// A product, and the candidates that have compiled. The planner's choice is first.
-pub struct Prepared {
+pub struct Prepared<'a> {
     problem: Problem,
     candidates: Vec<(Candidate, CompiledPlan)>,
+    operands: &'a Operands,
 }
 
 /// A product, and the nanoseconds that each candidate took for it.
@@ -69,11 +74,8 @@ impl Bench {
         Ok(Operands { element, buffers: [buffer()?, buffer()?, buffer()?] })
     }
 
-    pub fn prepare(
-        &self,
-        shape: &Shape,
-        Operands { element, buffers }: &Operands,
-    ) -> Result<Prepared> {
+    pub fn prepare<'a>(&self, shape: &Shape, operands: &'a Operands) -> Result<Prepared<'a>> {
+        let Operands { element, buffers } = operands;
         let memory = buffers.each_ref().map(|buffer| Memory::Caller(buffer.address()));
         let empty_plan = || Plan::new(self.profile.clone(), element.accumulator());
         let ((product, batch), mut plan) = (shape.product(*element, memory), empty_plan());
@@ -90,16 +92,20 @@ impl Bench {
         }
         self.sandbox.compile(planned.iter().map(|(_, plan)| plan));
         let build = |(candidate, plan)| Some((candidate, self.sandbox.build(plan).ok()?));
-        Ok(Prepared { problem, candidates: planned.into_iter().filter_map(build).collect() })
+        let candidates = planned.into_iter().filter_map(build).collect();
+        Ok(Prepared { problem, candidates, operands })
     }
 
     /// If the driver refuses the planner's choice, the next candidate counts as chosen.
-    pub fn measure(&self, Prepared { problem, candidates }: Prepared) -> Result<Measured> {
-        let (mut times, mut failure) = (Vec::new(), Error::Internal("no kernel builds".into()));
+    pub fn measure(
+        &self,
+        Prepared { problem, candidates, operands }: Prepared,
+    ) -> Result<Measured> {
+        let (mut times, mut failure) = (Vec::new(), no_kernel_builds());
         // The device may have lowered its clock during the compiles.
-        let _ = candidates.first().map(|(_, compiled)| self.time(compiled, 0.0));
+        let _ = candidates.first().map(|(_, compiled)| self.time(compiled, 2, MOST_CALLS));
         for (candidate, compiled) in &candidates {
-            match self.time(compiled, candidate.estimate.ns) {
+            match self.time_call(&candidate.estimate, compiled, operands) {
                 Ok(ns) => times.push((*candidate, ns)),
                 Err(error) => failure = error,
             }
@@ -108,13 +114,43 @@ impl Bench {
         Ok(Measured { problem, times, chosen_ns })
     }
 
-    /// By the device's clock: the faster of two batches, after a call that is not counted.
-    fn time(&self, compiled: &CompiledPlan, expected_ns: f64) -> Result<f64> {
-        let calls = ((BATCH_NS / expected_ns) as u32).clamp(1, MOST_CALLS);
-        let ends = self.sandbox.run(compiled, &[1, calls, calls])?;
-        let ends: Vec<_> = ends.iter().map(|event| event.end_time()).collect::<Result<_>>()?;
-        let shortest = ends[1].saturating_sub(ends[0]).min(ends[2].saturating_sub(ends[1]));
-        // A coarse clock may not have moved.
-        Ok((shortest.as_secs_f64() * 1e9 / f64::from(calls)).max(1.0))
+    /// The time of a call that has next to no work.
+    pub fn launch_ns(&self) -> Result<f64> {
+        let shape = Shape { sizes: [1; 3], count: 1, transposed: [false; 2], reads_c: false };
+        let operands = self.operands(ElementType::F32)?;
+        let Prepared { candidates, .. } = self.prepare(&shape, &operands)?;
+        let (_, compiled) = candidates.first().ok_or_else(no_kernel_builds)?;
+        self.time(compiled, LAUNCH_BATCHES, LAUNCH_CALLS)
     }
+
+    /// The host's time varies by more than short candidates differ. So copies keep the device busy
+    /// until their calls are enqueued, and the host's part is the model's.
+    fn time_call(
+        &self,
+        estimate: &Estimate,
+        plan: &CompiledPlan,
+        operands: &Operands,
+    ) -> Result<f64> {
+        let calls = ((BATCH_NS / estimate.ns) as u32).clamp(1, MOST_CALLS);
+        let lead_ns = (2.0 * estimate.host_ns - estimate.device_ns) * f64::from(1 + 2 * calls);
+        let mut bytes = (lead_ns / streaming_ns(&plan.plan, 2.0)) as usize;
+        while let piece @ 1.. = bytes.min(OPERAND_BYTES) / 16 * 16 {
+            self.sandbox.queue.copy(&operands.buffers[0], &operands.buffers[2], piece, [])?;
+            bytes -= piece;
+        }
+        Ok(estimate.ns_with_device(self.time(plan, 2, calls)?))
+    }
+
+    /// Of a call in the fastest batch, by the device's clock. A call that is not counted comes first.
+    fn time(&self, compiled: &CompiledPlan, batches: usize, calls: u32) -> Result<f64> {
+        let ends = self.sandbox.run(compiled, &[vec![1], vec![calls; batches]].concat())?;
+        let ends: Vec<_> = ends.iter().map(|event| event.end_time()).collect::<Result<_>>()?;
+        let shortest = ends.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).min();
+        // A coarse clock may not have moved.
+        Ok((shortest.unwrap_or_default().as_secs_f64() * 1e9 / f64::from(calls)).max(1.0))
+    }
+}
+
+fn no_kernel_builds() -> Error {
+    Error::Internal("no kernel builds".into())
 }

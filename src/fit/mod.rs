@@ -59,6 +59,8 @@ pub fn fit(device: &Device, request: &Request, progress: &mut dyn FnMut(f64)) ->
         return Err(Error::InvalidValue("only the kernels for GPUs have a cost model".into()));
     }
     request.precisions.iter().try_for_each(|&precision| bench.profile.require(precision))?;
+    let launch = ("launch_ns", bench.launch_ns()? as usize);
+    bench.profile.tuning = bench.profile.tuning.with_file(&[], &[launch]);
     let (mut random, mut spent) = (Rng::with_seed(request.seed), Duration::ZERO);
     let mut survey = |bench: &Bench, share: f64| -> Result<Vec<Vec<Measured>>> {
         let budget = request.budget.mul_f64(share) / request.precisions.len() as u32;
@@ -80,7 +82,8 @@ pub fn fit(device: &Device, request: &Request, progress: &mut dyn FnMut(f64)) ->
     };
 
     let fitted = survey(&bench, FITTED_SHARE)?;
-    let numbers = regression::fit(&bench.profile, &request.precisions, &fitted);
+    let mut numbers = regression::fit(&bench.profile, &request.precisions, &fitted);
+    numbers.costs.insert(0, launch);
     bench.profile.tuning = bench.profile.tuning.with_file(&numbers.rules, &numbers.costs);
     let others = survey(&bench, 1.0 - FITTED_SHARE)?;
     let verdict = |(&precision, (fitted, others)): (_, (&Vec<_>, &Vec<_>))| Verdict {

@@ -17,11 +17,12 @@
 //! unhidden. The percentages `alignN`, `a_k_major` and `b_k_major` scale the speed where they
 //! apply.
 //!
-//! Four cases adjust this. Operands that exceed the cache reach the full bandwidth only if most
-//! compute units have a task. If the tasks make between one and two waves, the time is halfway to
-//! that of two full waves, since the second may be unbalanced. If C is a triangle, only the tiles
-//! that meet it count. And for unaligned operands a kernel may add `scalar_store_overhead` to
-//! `overhead`, and scale the tail by `scalar_load_latency`.
+//! Five cases adjust this. With TMA, a step takes at least the bytes that it loads over
+//! `load_bytes_per_ns`. Operands that exceed the cache reach the full bandwidth only if most
+//! compute units have as many tasks as the root of `resident`. If the tasks make between one and
+//! two waves, the time is halfway to that of two full waves, since the second may be unbalanced. If
+//! C is a triangle, only the tiles that meet it count. And for unaligned operands a kernel may add
+//! `scalar_store_overhead` to `overhead`, and scale the tail by `scalar_load_latency`.
 //!
 //! With split-K the whole tiles and the splits are each timed like that, with half a tile more for
 //! each compute unit if the two share a wave, and `scratch_ns` adds to `launch_ns`. The reduction
@@ -36,7 +37,7 @@
 //! time of a compute unit's elements of C.
 
 use super::Plan;
-use super::gemm::{Problem, SplitK, is_k_major, leading_dimension};
+use super::gemm::{Grid, Problem, SplitK, is_k_major, leading_dimension};
 use super::handover::COUNTERS;
 use crate::profile::tuning::{Choice, Parameter};
 use crate::settings::Family;
@@ -71,14 +72,13 @@ pub const ESTIMATES: &[Parameter] = &[
     Parameter::rare("align16", 100),
 ];
 
-/// The device's costs that the time of a product depends on.
+/// The costs that the device's part of a product's time depends on.
 pub const FITTED_COSTS: &[&str] = &[
-    "launch_ns",
-    "scratch_ns",
     "split_k_ns",
     "partial_bytes_per_ns",
     "reduce_bytes_per_ns",
     "memory_bytes_per_ns",
+    "load_bytes_per_ns",
     "direct_start_ns",
     "direct_step_ns",
     "direct_speed",
@@ -91,7 +91,8 @@ pub const FITTED_COSTS: &[&str] = &[
 pub struct Estimate {
     /// Of a call among many.
     pub ns: f64,
-    /// The device's part of that.
+    /// The parts of that, which overlap.
+    pub host_ns: f64,
     pub device_ns: f64,
     /// If the kernel has tiles, and so can split K.
     tiles: Option<TileCost>,
@@ -101,6 +102,11 @@ pub struct Estimate {
 #[derive(Clone, Copy, Debug)]
 pub struct TileCost {
     tile: [usize; 3],
+    /// The tiles that get a task, and those of them that have work. The others end at once.
+    tiles: usize,
+    busy_tiles: usize,
+    /// Of the accumulators that a split hands over.
+    accumulator_rows: usize,
     /// The occupancy, in work-groups for each compute unit.
     resident: usize,
     /// The time of one k of one tile at full occupancy.
@@ -121,7 +127,17 @@ fn soft_max(x: f64, y: f64) -> f64 {
 
 impl Estimate {
     /// The CPU family has no estimates in time, so there the order of the kernels decides.
-    pub const UNKNOWN: Self = Self { ns: f64::INFINITY, device_ns: f64::INFINITY, tiles: None };
+    pub const UNKNOWN: Self =
+        Self { ns: f64::INFINITY, host_ns: 0.0, device_ns: f64::INFINITY, tiles: None };
+
+    fn new(host_ns: f64, device_ns: f64, tiles: Option<TileCost>) -> Self {
+        Self { ns: soft_max(host_ns, device_ns), host_ns, device_ns, tiles }
+    }
+
+    /// The time of the call, if the device's part takes so long.
+    pub fn ns_with_device(&self, device_ns: f64) -> f64 {
+        soft_max(self.host_ns, device_ns)
+    }
 
     pub fn direct(plan: &Plan, problem: &Problem) -> Self {
         if plan.profile.family == Family::Cpu {
@@ -138,7 +154,7 @@ impl Estimate {
         let step_ns = soft_max(costs.direct_step_ns, elements.max(WARP_SIZE) * ns_per_element);
         let k = problem.k().next_multiple_of(DIRECT_K_UNROLL);
         let device_ns = costs.direct_start_ns + k as f64 * step_ns;
-        Self { ns: soft_max(costs.launch_ns, device_ns), device_ns, tiles: None }
+        Self::new(costs.launch_ns, device_ns, None)
     }
 
     pub fn with_split_k(&self, plan: &Plan, problem: &Problem, split_k: SplitK) -> Self {
@@ -157,6 +173,11 @@ impl Estimate {
 impl TileCost {
     /// The first three of the parameters are the tile, and their estimates are `ESTIMATES`.
     pub fn of(choice: &Choice, problem: &Problem) -> Self {
+        Self::with_loads(choice, problem, 0.0)
+    }
+
+    /// As `of`, where the loads for each k take so long, beside the multiply-adds.
+    pub fn with_loads(choice: &Choice, problem: &Problem, load_ns: f64) -> Self {
         let tile @ [tile_m, tile_n, _] = choice.values();
         let [resident, speed, lone, overhead, start_ns, percents @ ..] = choice.estimates::<11>();
         let [a_k_major, b_k_major, by_alignment @ ..] = percents;
@@ -169,10 +190,14 @@ impl TileCost {
         ];
         let share: f64 = percents.into_iter().flatten().map(|x| x as f64 / 100.0).product();
         let multiply_adds = tile_m * tile_n * problem.c.element.parts().pow(2);
+        let grid = Grid::of(&problem.c, [tile_m, tile_n]);
         Self {
             tile,
+            tiles: grid.numbered.saturating_mul(problem.count),
+            busy_tiles: grid.busy.saturating_mul(problem.count),
+            accumulator_rows: tile_m,
             resident,
-            step_ns: multiply_adds as f64 / (speed as f64 * share),
+            step_ns: soft_max(multiply_adds as f64 / speed as f64, load_ns) / share,
             lone: lone as f64 / 100.0,
             overhead: overhead as f64,
             start_ns: start_ns as f64,
@@ -191,6 +216,11 @@ impl TileCost {
         Self { overhead: self.overhead + plan.profile.costs().scalar_store_overhead, ..self }
     }
 
+    /// For a kernel that has accumulators for more rows than its tile.
+    pub fn with_accumulator_rows(self, accumulator_rows: usize) -> Self {
+        Self { accumulator_rows, ..self }
+    }
+
     /// For a kernel that always needs so much scratch.
     pub fn with_scratch(self, scratch_bytes: usize) -> Self {
         Self { scratch_bytes, ..self }
@@ -202,7 +232,7 @@ impl TileCost {
     }
 
     fn estimate_split(self, plan: &Plan, problem: &Problem, split_k: SplitK) -> Estimate {
-        let (costs, (all, busy)) = (plan.profile.costs(), self.count_tiles(problem));
+        let (costs, all, busy) = (plan.profile.costs(), self.tiles, self.busy_tiles);
         let (mut host_ns, mut device_ns) = (costs.launch_ns, self.start_ns);
         if split_k.tiles > 0 || self.scratch_bytes > 0 {
             host_ns += costs.scratch_ns;
@@ -217,12 +247,12 @@ impl TileCost {
             self.whole_ns(plan, whole, problem.k()) + self.ns(plan, whole, splits, split_k.k)
         };
         let tasks = busy + split_k.tiles.min(busy) * split_k.splits.saturating_sub(1);
-        device_ns += soft_max(compute_ns, memory_ns(plan, problem, tasks));
-        Estimate { ns: soft_max(host_ns, device_ns), device_ns, tiles: Some(self) }
+        device_ns += soft_max(compute_ns, memory_ns(plan, problem, tasks, self.resident));
+        Estimate::new(host_ns, device_ns, Some(self))
     }
 
     fn tile_bytes(&self, plan: &Plan) -> usize {
-        self.tile[0] * self.tile[1] * plan.accumulator.bytes()
+        self.accumulator_rows * self.tile[1] * plan.accumulator.bytes()
     }
 
     fn reduction_ns(&self, plan: &Plan, SplitK { tiles, splits, fan_in, .. }: SplitK) -> f64 {
@@ -241,18 +271,18 @@ impl TileCost {
 
     /// With the work spread evenly, and the shortest reduction.
     fn least_split_ns(&self, plan: &Plan, problem: &Problem) -> f64 {
-        let steps = self.count_tiles(problem).1 as f64 * (problem.k() as f64 + self.overhead);
+        let steps = self.busy_tiles as f64 * (problem.k() as f64 + self.overhead);
         let units = plan.profile.device.compute_units as f64;
         self.start_ns + plan.profile.costs().split_k_ns + steps * self.step_ns / units
     }
 
     /// They split the tiles of the last wave, or those that only some compute units would get.
     fn splits(&self, plan: &Plan, problem: &Problem) -> Vec<SplitK> {
-        let ((all, busy), k) = (self.count_tiles(problem), problem.k());
+        let (all, busy, k) = (self.tiles, self.busy_tiles, problem.k());
         let (units, mut found) = (plan.profile.device.compute_units, Vec::<SplitK>::new());
         let room = MAX_PARTIAL_BYTES.min(plan.scratch_left().saturating_sub(self.scratch_bytes));
         let most_tasks = COUNTERS.min(room / self.tile_bytes(plan));
-        // Which of a triangle's last tiles have work is not known here.
+        // Which of a large triangle's last tiles have work is not known here.
         let can_split = |&tiles: &usize| tiles > 0 && (tiles == all || busy == all);
         for tiles in [all % units, all % self.wave(plan)].into_iter().filter(can_split) {
             let working = tiles.min(busy);
@@ -276,20 +306,6 @@ impl TileCost {
         let tree = SplitK { fan_in: (flat.splits - 1).isqrt() + 1, ..flat };
         let is_faster = self.reduction_ns(plan, tree) < self.reduction_ns(plan, flat);
         if is_faster && plan.handover().is_some() { tree } else { flat }
-    }
-
-    /// All tiles, and those that have work: the ones outside a triangle of C end at once.
-    fn count_tiles(&self, problem: &Problem) -> (usize, usize) {
-        let [down, across] = problem.tile_grid([self.tile[0], self.tile[1]]);
-        let all = (down * across).saturating_mul(problem.count);
-        if problem.c.is_dense() {
-            return (all, all);
-        }
-        // A factorization's C is a trapezoid, which begins with a square.
-        let side = problem.c.rows.min(problem.c.cols);
-        let [down, across] = [0, 1].map(|axis| side.div_ceil(self.tile[axis]));
-        let outside = (down * across - down.max(across)).div_ceil(2) * problem.count;
-        (all, all - outside)
     }
 
     /// The work-groups that the device runs at once.
@@ -336,12 +352,14 @@ impl TileCost {
 }
 
 /// Of reading A and B and writing C, once each.
-fn memory_ns(plan: &Plan, problem: &Problem, tasks: usize) -> f64 {
+fn memory_ns(plan: &Plan, problem: &Problem, tasks: usize, resident: usize) -> f64 {
     let bytes = |x: &Matrix| x.rows as f64 * x.as_stored().cols as f64 * x.element.bytes() as f64;
     let Problem { a, b, c, count, .. } = problem;
     let passes_over_c = if problem.reads_c() { 2.0 } else { 1.0 };
     let all = (bytes(a) + bytes(b) + passes_over_c * bytes(c)) * *count as f64;
-    let share = MOST_BANDWIDTH_SHARE * tasks as f64 / plan.profile.device.compute_units as f64;
+    // The smaller a work-group, the more of them it takes to keep enough loads in flight.
+    let saturating = plan.profile.device.compute_units as f64 * (resident as f64).sqrt();
+    let share = MOST_BANDWIDTH_SHARE * tasks as f64 / saturating;
     streaming_ns(plan, all) / if all > CACHED_BYTES as f64 { share.min(1.0) } else { 1.0 }
 }
 

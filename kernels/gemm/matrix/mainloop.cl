@@ -65,7 +65,7 @@ INLINE void mainloop(Results results[MMAS_N][MMAS_M], local uint *stages, Produc
 ATTRIBUTES KERNEL ENTRY(const index tasks, PRODUCT, TILING, SPLIT_K) {
   local uint stages[2 * STAGE_SIZE + EXCHANGE_SIZE] __attribute__((aligned(64)));
   FOR_EACH_TASK(number) {
-    const Task task = task_at(tiling_of(tiling_view), number);
+    const Task task = task_at(TILING_OF(TILE_M, TILE_N), number);
     Product p = PRODUCT_OF(task.tile.member);
     p.c.row_stride = 1;  // It always is, and now the compiler knows.
 

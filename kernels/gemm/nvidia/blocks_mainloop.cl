@@ -56,7 +56,7 @@ KERNEL ENTRY(const index tasks, PRODUCT, TILING, SPLIT_K) {
     Staging staging;
   } memory __attribute__((aligned(1024)));
   FOR_EACH_TASK(number) {
-    const Task task = task_at(tiling_of(tiling_view), number);
+    const Task task = task_at(TILING_OF(TILE_M, TILE_N), number);
     const Product p = PRODUCT_OF(task.tile.member);
     Accumulators acc;
     clear_accumulators(&acc);

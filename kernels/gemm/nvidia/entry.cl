@@ -16,7 +16,7 @@ KERNEL ENTRY(const index tasks, PRODUCT, TILING, SPLIT_K) {
   // wgmma derives the swizzle from the address, so the stages start where its pattern does.
   local uint4 stages[LOCAL_BYTES / sizeof(uint4)] __attribute__((aligned(1024)));
   FOR_EACH_TASK(number) {
-    const Task task = task_at(tiling_of(tiling_view), number);
+    const Task task = task_at(TILING_OF(TILE_M, TILE_N), number);
     Product p = PRODUCT_OF(task.tile.member);
     p.c.row_stride = 1;  // It always is, and now the compiler knows.
     if (!is_wanted_block(p.c, task.tile.row, TILE_M, task.tile.col, TILE_N)) continue;

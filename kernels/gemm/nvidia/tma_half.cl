@@ -3,6 +3,9 @@
 // tile's columns with wgmma and stores them. The producer runs ahead into the next tile, and TMA
 // stores the previous one, so the tensor cores pause only for the epilogue's arithmetic.
 //
+// A launch gives its tiles' extents, so that they can fill the last wave and share the columns
+// evenly. They are multiples of 16, up to TILE_M and TILE_N, and the height is above TILE_M - 64.
+//
 // Needs: ../split_k.cl, job_queue.cl, tma_pipeline.cl and tma_store.cl. A batch must be strided,
 // and no stride negative.
 // Supplies: the kernel `nvidia_tma_half`, whose `maps` has room for MAPS for each work-group.
@@ -33,8 +36,8 @@ typedef struct {
 INLINE void wait_for_set_up(void) { asm volatile("barrier.sync 0;" : : : "memory"); }
 
 INLINE void publish_operand(global TensorMap *maps, local TensorMap *drafts, Layout layout,
-                            Matrix x, index batch_stride, bool is_edge) {
-  const uint rows = is_edge ? (uint)x.rows % layout.rows : layout.rows;
+                            Matrix x, uint extent, index batch_stride, bool is_edge) {
+  const uint rows = is_edge ? (uint)x.rows % extent : extent;
   if (is_edge && (!layout.is_k_major || rows == 0)) return;
   publish_tensor_map(maps + is_edge, drafts + is_edge, x, batch_stride, sizeof(element),
                      box_lines(layout, rows));
@@ -42,13 +45,15 @@ INLINE void publish_operand(global TensorMap *maps, local TensorMap *drafts, Lay
 
 // Four of the consumers' warps share the work, and two of the producer's take the edges.
 INLINE void set_up(global TensorMap *maps, local TensorMap *drafts, Pipeline pipeline, Product p,
-                   long4 batch) {
+                   int2 extents, long4 batch) {
   const bool is_edge = ITEM >= CONSUMERS;
   const uint warp = is_edge ? WARP - CONSUMERS / 32 - 1 : WARP;
   if (warp == 0) {
-    publish_operand(maps + MAP_OF_A, drafts + MAP_OF_A, a_layout(), p.a, batch.s0, is_edge);
+    publish_operand(maps + MAP_OF_A, drafts + MAP_OF_A, a_layout(), p.a, extents.x, batch.s0,
+                    is_edge);
   } else if (warp == 1) {
-    publish_operand(maps + MAP_OF_B, drafts + MAP_OF_B, b_layout(), p.b, batch.s1, is_edge);
+    publish_operand(maps + MAP_OF_B, drafts + MAP_OF_B, b_layout(), p.b, extents.y, batch.s1,
+                    is_edge);
   } else if (WARP == 2) {
     publish_tensor_map(maps + MAP_OF_C, drafts + MAP_OF_C, p.c, batch.s2, sizeof(output), WARP_N);
   } else if (ITEM == 96) {
@@ -71,7 +76,8 @@ INLINE void store_tile(Accumulators *acc, const WarpEpilogue *e, uint boxes,
   }
 }
 
-KERNEL nvidia_tma_half(const index tasks, PRODUCT, TILING, SPLIT_K, SCRATCH(maps)) {
+KERNEL nvidia_tma_half(const index tasks, PRODUCT, TILING, SPLIT_K, SCRATCH(maps),
+                       const long2 tile) {
   SKIP_FIRST_BUILD;
   LIMIT_REGISTERS;
   local LocalMemory memory __attribute__((aligned(1024)));
@@ -79,28 +85,32 @@ KERNEL nvidia_tma_half(const index tasks, PRODUCT, TILING, SPLIT_K, SCRATCH(maps
   // The batch is not listed, and now the compiler knows.
   const long4 strides = (long4)(batch.s012, 0);
 #define MEMBER(number) MEMBER_OF(strides, number)
+  const int2 extents = (int2)(tile.x, tile.y);
 
   global TensorMap *maps = SCRATCH_OF(TensorMap, maps) + get_group_id(0) * MAPS;
   Pipeline pipeline = {shared_address(memory.stages), shared_address(memory.mbarriers), 0, 0};
-  set_up(maps, memory.drafts, pipeline, MEMBER(0), strides);
+  set_up(maps, memory.drafts, pipeline, MEMBER(0), extents, strides);
   const uint warpgroup = uniform_warpgroup();
   if (warpgroup == CONSUMERS / 128) {
     SET_REGISTERS("dec.sync.aligned.u32 56");
     for (JobQueue queue = job_queue(tasks); queue.taken < queue.count;) {
-      const Job job = next_job(&queue, tiling_of(tiling_view), MEMBER(0));
+      const Job job = next_job(&queue, TILING_OF(extents.x, extents.y), MEMBER(0));
       if (queue.taken == 1) wait_for_set_up();
       if (TMA_LOADS_B && ITEM >= CONSUMERS + 32) break;
       const int2 coordinates = (int2)(strides.s0 ? job.member : 0, strides.s1 ? job.member : 0);
-      produce_tile(&pipeline, maps, coordinates, MEMBER(job.member), job);
+      produce_tile(&pipeline, maps, coordinates, MEMBER(job.member), job, extents);
     }
   } else {
     wait_for_set_up();
     SET_REGISTERS("inc.sync.aligned.u32 224");
     for (JobQueue queue = job_queue(tasks); queue.taken < queue.count;) {
-      const Job job = next_job(&queue, tiling_of(tiling_view), MEMBER(0));
+      const Job job = next_job(&queue, TILING_OF(extents.x, extents.y), MEMBER(0));
       if (job.split == UNWANTED) continue;
       Product p = MEMBER(job.member);
       p.c.row_stride = 1;
+      // The accumulators beyond the tile's extents are left out as those beyond C's edges are.
+      p.c.rows = min((int)p.c.rows, job.row + extents.x);
+      p.c.cols = min((int)p.c.cols, job.col + extents.y);
       const int3 origin = (int3)(job.row, job.col + (int)warp_col(), strides.s2 ? job.member : 0);
       const bool is_boxed = can_store_boxes(p.c, strides.s2, origin.x, origin.y);
       if (is_boxed && reads_c(p.epilogue) && LANE == 0) prefetch_old_boxes(maps + MAP_OF_C, origin);
@@ -109,7 +119,7 @@ KERNEL nvidia_tma_half(const index tasks, PRODUCT, TILING, SPLIT_K, SCRATCH(maps
 
       Accumulators acc;
       clear_accumulators(&acc);
-      consume_tile(&acc, &pipeline, warpgroup, job);
+      consume_tile(&acc, extents.x, &pipeline, warpgroup, job);
       if (job.split == WHOLE || REDUCE_SPLITS(acc.at, p, task_of(job), &memory.spare)) {
         const uint boxes = shared_address(memory.boxes[WARP]);
         store_tile(&acc, &epilogue, boxes, maps + MAP_OF_C, p, origin, is_boxed);

@@ -44,9 +44,10 @@ typedef struct {
 } Boxes;
 
 // `maps` are the operand's for whole tiles and for the last.
-INLINE Boxes boxes_of(Layout layout, global const TensorMap *maps, Matrix x, int row, int member) {
-  const int rows = min((int)x.rows - row, (int)layout.rows);
-  const bool is_edge = layout.is_k_major && rows < layout.rows;
+INLINE Boxes boxes_of(Layout layout, global const TensorMap *maps, Matrix x, int row, int extent,
+                      int member) {
+  const int rows = min((int)x.rows - row, extent);
+  const bool is_edge = layout.is_k_major && rows < extent;
   return (Boxes){maps + is_edge, row, layout.is_k_major ? rows : ROUND_UP(rows, TILE_K), member};
 }
 
@@ -69,10 +70,10 @@ INLINE void tma_load_tile(Pipeline at, Layout layout, Boxes boxes, int k) {
 // `maps` are the two of A and the two of B, and `members` the tile's coordinates along their
 // batches.
 INLINE void produce_tile(Pipeline *at, global const TensorMap *maps, int2 members, Product p,
-                         Job job) {
+                         Job job, int2 extents) {
   TileIterator b = tile_iterator(b_layout(), p.b, job.col, task_of(job).k_range);
-  const Boxes a_boxes = boxes_of(a_layout(), maps, p.a, job.row, members.x);
-  const Boxes b_boxes = boxes_of(b_layout(), maps + 2, p.b, job.col, members.y);
+  const Boxes a_boxes = boxes_of(a_layout(), maps, p.a, job.row, extents.x, members.x);
+  const Boxes b_boxes = boxes_of(b_layout(), maps + 2, p.b, job.col, extents.y, members.y);
   const uint bytes = (a_boxes.rows + (TMA_LOADS_B ? b_boxes.rows : 0)) * LINE_BYTES;
   DO_NOT_UNROLL for (int k = job.k_first; k < job.k_end; k += TILE_K) {
     mbarrier_wait(empty_mbarrier(*at), at->parity ^ 1);
@@ -92,15 +93,15 @@ INLINE void produce_tile(Pipeline *at, global const TensorMap *maps, int2 member
   }
 }
 
-// `warpgroup` is the caller's. A stage is released once the wgmma of the next one are under way.
-INLINE void consume_tile(Accumulators *acc, Pipeline *at, uint warpgroup, Job job) {
+// A stage is released once the wgmma of the next one are under way.
+INLINE void consume_stages(Accumulators *acc, int height, Pipeline *at, uint warpgroup, Job job) {
   uint previous = 0;
   bool releases = false;
   fence_accumulators(acc);
   DO_NOT_UNROLL for (int k = job.k_first; k < job.k_end; k += TILE_K) {
     mbarrier_wait(full_mbarrier(*at), at->parity);
     if (!TMA_LOADS_B) async_proxy_fence();
-    wgmma_stage(acc, stage_address(*at), warpgroup);
+    wgmma_stage(acc, height, stage_address(*at), warpgroup);
     WGMMA_WAIT_GROUP(1);
     mbarrier_arrive_if(releases, previous);
     previous = empty_mbarrier(*at), releases = LANE == 0;
@@ -109,4 +110,10 @@ INLINE void consume_tile(Accumulators *acc, Pipeline *at, uint warpgroup, Job jo
   WGMMA_WAIT_GROUP(0);
   fence_accumulators(acc);
   mbarrier_arrive_if(releases, previous);
+}
+
+// `warpgroup` is the caller's. The height is part of the instruction, so each has its own loop.
+INLINE void consume_tile(Accumulators *acc, int height, Pipeline *at, uint warpgroup, Job job) {
+#define CONSUME(rows) case rows: return consume_stages(acc, rows, at, warpgroup, job);
+  switch (height) { FOR_EACH_HEIGHT(CONSUME) }
 }

@@ -18,7 +18,7 @@
 INLINE bool can_store_boxes(Matrix c, index batch_stride, index row, index col) {
   const index rows = min(c.rows - row, (index)WARP_M);
   const index starts = (size_t)c.data | (c.col_stride | batch_stride | rows) * sizeof(output);
-  return starts % 16 == 0 && is_plain_block(c, row, WARP_M, col, WARP_N);
+  return starts % 16 == 0 && col < c.cols && is_plain_block(c, row, rows, col, WARP_N);
 }
 
 // Brings the old C into the L2 cache while the main loop runs.
@@ -109,6 +109,17 @@ INLINE void tma_store(global const TensorMap *map, uint box, int3 at) {
                : "memory");
 }
 
+// For a box whose last rows, which TMA would store too, may belong to the next tile.
+INLINE void store_short_box(uint box, Matrix c, int2 at) {
+  const int byte = LANE % 8 * 16, row = at.x + byte / (int)sizeof(output);
+  UNROLL for (int n = 0; n < WARP_N; n += 4) {
+    const int line = n + LANE / 8;
+    if (row >= (int)c.rows || at.y + line >= (int)c.cols) continue;
+    *(global uint4 *)output_address(c, row, at.y + line) =
+        *(local const uint4 *)(size_t)box_address(box, line, byte);
+  }
+}
+
 // `origin` is the warp tile's row, column and member. `has_old` is `reads_c`, but a constant. The
 // warp's `boxes` must be free.
 INLINE void store_boxes(const Accumulators *acc, const WarpEpilogue *e, uint boxes,
@@ -117,6 +128,8 @@ INLINE void store_boxes(const Accumulators *acc, const WarpEpilogue *e, uint box
   if (has_old) load_old_box(&old[0], c, origin, 0);
   UNROLL for (int n = 0; n < WARP_M / BOX_ROWS; n++) {
     const int row = n * BOX_ROWS;
+    const int3 at = origin + (int3)(row, 0, 0);
+    if (at.x >= (int)c.rows) break;
     const uint box = boxes + n % STORE_BOXES * BOX_BYTES;
     if (has_old && row + BOX_ROWS < WARP_M) {
       load_old_box(&old[(n + 1) % 2], c, origin, row + BOX_ROWS);
@@ -128,6 +141,10 @@ INLINE void store_boxes(const Accumulators *acc, const WarpEpilogue *e, uint box
     stage_box(box, acc, e, row, &old[n % 2], has_old);
     async_proxy_fence();
     warp_barrier();
-    if (LANE == 0) tma_store(map, box, origin + (int3)(row, 0, 0));
+    if (row + 64 >= WARP_M && at.x + BOX_ROWS > (int)c.rows) {
+      store_short_box(box, c, at.xy);
+    } else if (LANE == 0) {
+      tma_store(map, box, at);
+    }
   }
 }

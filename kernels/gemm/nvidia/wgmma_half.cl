@@ -22,7 +22,7 @@ INLINE void mainloop(Accumulators *acc, local void *stages, Product p, Tile tile
     REALIGNS ? barrier(CLK_LOCAL_MEM_FENCE) : async_proxy_barrier();
     // A loader that works on what it has loaded should do so while the tensor cores are busy.
     if (!REALIGNS) copy_stage(write_stage, &loader);
-    wgmma_stage(acc, read_stage, warpgroup);
+    wgmma_stage(acc, TILE_M, read_stage, warpgroup);
     if (REALIGNS) copy_stage(write_stage, &loader);
     WGMMA_WAIT_GROUP(1);
     read_stage = next_stage(read_stage, first_stage);

@@ -83,7 +83,7 @@ INLINE void wgmma_parts(Accumulators *acc, uint buffer, int number) {
   const int a_parts[PART_PRODUCTS] = {2, 0, 1, 1, 0, 0};
   const int b_parts[PART_PRODUCTS] = {0, 2, 1, 0, 1, 0};
   const int product = number / K_BLOCKS;
-  wgmma(acc, number > 0, buffer + a_parts[product] * STAGE_BYTES,
+  wgmma(acc, TILE_M, number > 0, buffer + a_parts[product] * STAGE_BYTES,
         buffer + b_parts[product] * STAGE_BYTES, WARP / 4, number % K_BLOCKS);
 }
 

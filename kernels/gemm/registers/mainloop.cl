@@ -28,7 +28,7 @@ ATTRIBUTES KERNEL ENTRY(const index tasks, PRODUCT, TILING, SPLIT_K) {
   local uint *const spare = 0;
 #endif
   FOR_EACH_TASK(number) {
-    const Task task = task_at(tiling_of(tiling_view), number);
+    const Task task = task_at(TILING_OF(TILE_M, TILE_N), number);
     const Tile tile = task.tile;
     Product p = PRODUCT_OF(tile.member);
     p.c.row_stride = 1;  // It always is, and now the compiler knows.

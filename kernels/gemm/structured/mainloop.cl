@@ -104,7 +104,7 @@ KERNEL gemm_structured(const index tasks, PRODUCT, TILING, SPLIT_K) {
   local real2 b_pairs[TILE_K * STAGE_LD(B_ROWS) * PARTS / 2];
   local uint spare;
   FOR_EACH_TASK(number) {
-    const Task task = task_at(tiling_of(tiling_view), number);
+    const Task task = task_at(TILING_OF(TILE_M, TILE_N), number);
     const Product p = PRODUCT_OF(0);
     Accumulators acc;
     UNROLL for (int j = 0; j < ITEM_N; j++) {

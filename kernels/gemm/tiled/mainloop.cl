@@ -83,7 +83,7 @@ KERNEL ENTRY(const index tasks, PRODUCT, TILING, SPLIT_K) {
   // The epilogue reuses the stages as its staging tile.
   local real_vector stages[LARGER(STAGES * STAGE_SIZE, STAGING_SIZE) / VECTOR_WIDTH];
   FOR_EACH_TASK(number) {
-    const Task task = task_at(tiling_of(tiling_view), number);
+    const Task task = task_at(TILING_OF(TILE_M, TILE_N), number);
     const Tile tile = task.tile;
     Product p = PRODUCT_OF(tile.member);
     p.c.row_stride = 1;  // It always is, and now the compiler knows.

@@ -2,18 +2,23 @@
 
 use crate::plan::{Plan, Source, source};
 use crate::profile::tuning::Work;
+use crate::settings::Family;
 use crate::types::Scalar;
 use crate::view::Matrix;
 
-static COPY_MATRIX: Source = source!("copy_matrix": "common/tile_loop.cl", "extra/copy_matrix.cl");
+static COPY_MATRIX: Source = source!("copy_matrix": 
+    "common/tile_loop.cl", "common/prefetch.cl", "extra/copy_matrix.cl");
 
 /// Gives each work-item of a GPU several loads in flight.
-const TILE_BYTES: usize = 8 << 10;
+const GPU_TILE_BYTES: usize = 16 << 10;
+/// Fills a core's fastest cache.
+const CPU_TILE_BYTES: usize = 32 << 10;
 
 /// B = alpha A. A zero alpha leaves A unread, and if B is a triangle, only that is copied.
 pub fn copy(plan: &mut Plan, alpha: Scalar, a: Matrix, b: Matrix) {
     let (a, b) = if b.row_stride == 1 { (a, b) } else { (a.transpose(), b.transpose()) };
-    let bytes = TILE_BYTES.min(plan.profile.device.local_memory_bytes / 2);
+    let best = if plan.profile.family == Family::Cpu { CPU_TILE_BYTES } else { GPU_TILE_BYTES };
+    let bytes = best.min(plan.profile.device.local_memory_bytes / 2);
     let size = 1 << (bytes / plan.accumulator.bytes()).ilog2();
     let [rows, cols] = tile_sides(size, a);
     let tasks = b.rows.div_ceil(rows) * b.cols.div_ceil(cols);

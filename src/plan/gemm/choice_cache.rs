@@ -12,7 +12,7 @@ use crate::view::{Matrix, Memory};
 const MOST_ENTRIES: usize = 2048;
 
 /// All that a choice depends on, for one profile.
-type Key = [usize; 17];
+type Key = [usize; 18];
 
 #[derive(Default)]
 pub struct ChoiceCache {
@@ -72,6 +72,7 @@ fn key_of(plan: &Plan, problem: &Problem) -> Key {
         strides[1].cast_unsigned(),
         strides[2].cast_unsigned(),
         c.kl,
+        c.ku,
         bits(&flags),
         [a, b, c].iter().fold(plan.sgemm as usize, |types, x| types << 8 | x.element as usize),
         plan.scratch_left(),

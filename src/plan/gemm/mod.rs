@@ -4,6 +4,7 @@ mod blocked;
 mod choice_cache;
 mod direct;
 mod expand;
+mod grid;
 mod kernels;
 pub mod matrix;
 pub mod mixed;
@@ -24,6 +25,7 @@ use std::ops::Range;
 
 pub use choice_cache::ChoiceCache;
 pub use direct::Direct;
+pub use grid::Grid;
 pub use kernels::{GemmKernel, kernels};
 pub use problem::{PROBLEM, Problem, is_k_major, leading_dimension, major_extent};
 pub use select::{Candidate, alternatives, choose};

@@ -1,7 +1,7 @@
 //! Launches a kernel whose work-groups each compute a tile of C, with split-K for the last tiles.
 //! `kernels/gemm/tile_scheduler.cl` is the other half.
 
-use super::Problem;
+use super::{Grid, Problem};
 use crate::error::{Error, Result};
 use crate::plan::handover::Counters;
 use crate::plan::{Files, Kernel, Pass, Plan, Scratch, files};
@@ -44,20 +44,22 @@ pub fn launch(
     tile: [usize; 3],
     split_k: SplitK,
 ) -> Result<()> {
-    launch_with(plan, problem, kernel, tile, split_k, &[])
+    launch_with(plan, problem, kernel, tile, [tile[0], tile[1]], split_k, &[])
 }
 
-/// As `launch`, for a kernel that takes `further` arguments after those.
+/// As `launch`, for a kernel that takes `further` arguments after those, and whose tiles have
+/// `extents` that may be less than it has accumulators for.
 pub fn launch_with(
     plan: &mut Plan,
     problem: &Problem,
     mut kernel: Kernel,
     [tile_m, tile_n, _]: [usize; 3],
+    extents: [usize; 2],
     SplitK { tiles, splits, k, fan_in }: SplitK,
     further: &[&dyn Pass],
 ) -> Result<()> {
-    let [down, across] = problem.tile_grid([tile_m, tile_n]);
-    let whole = (down * across).saturating_mul(problem.count) - tiles;
+    let Grid { down, across, numbered, .. } = Grid::of(&problem.c, extents);
+    let whole = numbered.saturating_mul(problem.count) - tiles;
     let tasks = whole.saturating_add(tiles * splits);
     if tasks > MAX_TILES {
         return Err(Error::InvalidDimension(format!(
@@ -69,7 +71,7 @@ pub fn launch_with(
     let add = |plan: &mut Plan, kernel: Kernel, tasks, phase: Phase, partials: Option<Scratch>| {
         let tiling = [down, across, whole, tiles, splits, k, fan_in, phase as usize];
         let counters = partials.and(kernel.handover).map(|_| Counters);
-        plan.launch(kernel, tasks, &[problem, &tiling, &partials, &counters, &further]);
+        plan.launch(kernel, tasks, &[problem, &tiling, &numbered, &partials, &counters, &further]);
     };
     if tiles == 0 {
         add(plan, kernel, tasks, Phase::Everything, None);

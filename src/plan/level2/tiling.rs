@@ -10,6 +10,12 @@ pub const CPU_LONGEST_SUM: usize = 1 << 14;
 
 /// A smaller logical warp reads less than a cache line of a GPU.
 const MIN_WARP_SIZE: usize = 8;
+/// So many lanes read a kilobyte of a row at once, which is as fast as any more.
+const LONG_READ_LANES: usize = 64;
+/// So many loads of a lane outweigh the reduction of its sums.
+const LANE_LOADS: usize = 32;
+/// With so many blocks for each compute unit, the last wave matters little.
+const WAVES: usize = 6;
 /// With more, a block of a structured matrix has too few rows to read whole sectors.
 const MAX_STRUCTURED_THREADS_PER_ROW: usize = 32;
 
@@ -83,18 +89,24 @@ impl Tiling {
         Self::of_shape(plan, shape, extent)
     }
 
-    /// Takes the largest logical warps that a row has work for, since long contiguous reads are the
-    /// fastest.
+    /// Takes large logical warps, since long contiguous reads are the fastest. But where there are
+    /// rows enough, each lane gets so many loads that adding up the lanes' sums costs little.
     pub fn dense_rows(plan: &Plan, element: ElementType, extent: Extent) -> Self {
         let vec128_len = vec128_len(element);
         // As `WARP_ROWS`.
         let warp_rows = if vec128_len == 1 { 2 } else { 4 };
         let item_cols = loads_in_flight(plan, element, false) / warp_rows * vec128_len;
-        let warp_size = fit_to_group(plan, extent.cols.div_ceil(item_cols));
-        let block_rows = plan.profile.group_size / warp_size * warp_rows;
+        let block_rows = |warp_size| plan.profile.group_size / warp_size * warp_rows;
         let saturating_groups = plan.profile.device.compute_units;
+        let mut warp_size = fit_to_group(plan, extent.cols.div_ceil(item_cols));
+        while warp_size > LONG_READ_LANES
+            && extent.cols * warp_rows < LANE_LOADS * warp_size * vec128_len
+            && extent.blocks(block_rows(warp_size / 2)) >= WAVES * saturating_groups
+        {
+            warp_size /= 2;
+        }
         let shape = Shape {
-            block_rows,
+            block_rows: block_rows(warp_size),
             threads_per_row: warp_size,
             cols_per_iteration: warp_size * item_cols,
             saturating_groups,

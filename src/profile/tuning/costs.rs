@@ -42,6 +42,8 @@ costs! {
     reduce_bytes_per_ns,
     /// A compute unit's share of the memory's bandwidth.
     memory_bytes_per_ns,
+    /// How fast TMA fills one compute unit's stages from the cache.
+    load_bytes_per_ns,
     /// The device's time for the shortest launch of the direct kernel.
     direct_start_ns,
     /// One k of the direct kernel while it is bound by latency.

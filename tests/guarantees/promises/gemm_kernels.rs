@@ -157,6 +157,9 @@ fn check_rule(client: &Client, rule: &str) {
     } else {
         run_products(client, Product::plain(letter.parse().unwrap(), sizes))
     };
+    // Its tiles of several heights share a binary.
+    let is_tma = choice.set().kernel == Some("nvidia_tma_half");
+    let tile_m = if is_tma { tile_m.next_multiple_of(64) } else { tile_m };
     let tile = format!("-DTILE_M={tile_m} -DTILE_N={tile_n} -DTILE_K={tile_k} ");
     let is_it = |x: &String| x.starts_with(choice.set().kernel.unwrap()) && x.contains(&tile);
     assert!(built.iter().any(is_it), "{rule}: {built:?}");

@@ -24,4 +24,5 @@ mod stand_ins;
 mod threads;
 mod trial_device;
 mod trials;
+mod triangles;
 mod tuning;
