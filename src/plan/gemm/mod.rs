@@ -13,6 +13,7 @@ pub mod registers;
 mod select;
 mod selection;
 pub mod shares;
+mod small_batch;
 mod structured;
 #[cfg(test)]
 mod tests;

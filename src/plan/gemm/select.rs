@@ -4,6 +4,7 @@
 use std::cell::LazyCell;
 
 use super::direct::Direct;
+use super::small_batch::SmallBatch;
 use super::{GemmKernel, Problem, SplitK, expand, kernels, selection, transpose};
 use crate::error::Result;
 use crate::plan::cost::Estimate;
@@ -40,6 +41,11 @@ pub(super) fn plan(plan: &mut Plan, problem: &Problem) -> Result<()> {
             all.pop().expect("each family has a general kernel")
         }
     };
+    let is_free = !chosen.is_named && !plan.profile.forces_gemm();
+    if is_free && let Some(batch) = SmallBatch::if_faster(plan, problem, chosen.estimate.ns) {
+        batch.launch(plan, problem);
+        return Ok(());
+    }
     chosen.launch(plan, problem)
 }
 

@@ -97,9 +97,8 @@ fn tile(plan: &Plan, product: &Product) -> [usize; 3] {
 /// the same, unless it has to wait for A.
 fn estimates(plan: &Plan, problem: &Problem, tile: [usize; 3]) -> Option<Choice> {
     let (profile, element) = (&plan.profile, problem.a.element);
-    let rules = profile.rules_for(&tiled::PARAMETERS, problem.subject(), problem.sizes());
-    let speeds = rules.iter().flat_map(|rule| rule.choice).map(|x| x.estimates::<2>()[1]);
-    let busy = speeds.max()? as f64 * profile.costs().structured_speed / 100.0;
+    let best = tiled::best_speed(profile, problem.subject(), problem.sizes())?;
+    let busy = best * profile.costs().structured_speed / 100.0;
     let per_element = tile[1] * element.parts().pow(2);
     let streaming =
         profile.costs().memory_bytes_per_ns * per_element as f64 / element.bytes() as f64;

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::plan::cost::{ESTIMATES, Estimate, TileCost};
 use crate::plan::{Files, Plan, Source, files, source};
 use crate::profile::Profile;
-use crate::profile::tuning::{Choice, Parameter, ParameterSet};
+use crate::profile::tuning::{Choice, Parameter, ParameterSet, Sizes, Subject};
 use crate::settings::Family;
 use crate::view::ElementType;
 
@@ -39,6 +39,12 @@ pub static PARAMETERS: ParameterSet = ParameterSet {
 };
 
 pub struct Tiled;
+
+/// The highest `speed` among its rules for a call, by which other portable kernels are estimated.
+pub(super) fn best_speed(profile: &Profile, subject: Subject, sizes: Sizes) -> Option<f64> {
+    let rules = profile.rules_for(&PARAMETERS, subject, sizes);
+    rules.iter().flat_map(|rule| rule.choice).map(|x| x.get("speed")).max().map(|x| x as f64)
+}
 
 impl GemmKernel for Tiled {
     fn name(&self) -> &'static str {

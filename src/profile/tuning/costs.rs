@@ -62,6 +62,10 @@ costs! {
     gemv_reduce_iterations,
     /// The speed of `gemm_structured`, in percent of that of the fastest tile of `gemm_tiled`.
     structured_speed,
+    /// The same for the main loop of `gemm_small_batch`.
+    small_batch_speed,
+    /// Its `overhead`.
+    small_batch_overhead,
     /// Packing one element on a CPU, in multiply-adds.
     pack_multiply_adds,
     /// What a GPU's compute unit is taken to do, when devices share a product.

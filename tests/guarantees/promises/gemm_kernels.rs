@@ -15,7 +15,7 @@ const ONLY: &str = "OXBLAST_TEST_ONLY_RULES";
 /// Checks products a little larger than `product`, at each alignment that makes a difference.
 /// Gives the kernel variants that they built.
 fn run_products(client: &Client, product: Product) -> Vec<String> {
-    let alignments = [(16, [false; 2]), (8, [true; 2]), (1, [true; 2])];
+    let alignments = [(16, [true, false]), (8, [false, true]), (1, [true; 2])];
     let run = |(excess, adjoints)| {
         let product = Product { sizes: product.sizes.map(|x| x + excess), adjoints, ..product };
         product.try_run(client).unwrap_or_else(|failure| panic!("{product}: {failure}"));

@@ -19,6 +19,7 @@ mod memory;
 mod panels;
 mod refusals;
 mod shared_products;
+mod small_batches;
 mod split_k;
 mod stand_ins;
 mod threads;

@@ -8,6 +8,8 @@ use oxblast_verify::{
     Case, Failure, Function, Inputs, Precision, Scale, Value, function, functions,
 };
 
+use crate::small_batches;
+
 /// The seed of a case in which every size is big.
 pub const BIG: u64 = 1;
 /// The routines whose work depends on where a diagonal crosses a tile. The others need only one
@@ -24,6 +26,8 @@ pub enum TestCall {
     Layer(Layer),
     /// SGETRF with so many rows, and a few more columns than a panel has.
     TallLu(usize),
+    /// A strided batch of SGEMM, with the sizes that its seed picks.
+    SmallBatch(usize),
 }
 
 /// A call, with a label for each kernel variant and each path that it reaches.
@@ -36,6 +40,9 @@ impl TestCall {
         }
         if let Some(rows) = line.strip_prefix("tall LU ") {
             return Self::TallLu(rows.parse().unwrap());
+        }
+        if let Some(seed) = line.strip_prefix("small batch ") {
+            return Self::SmallBatch(seed.parse().unwrap());
         }
         if let Some(layer) = line.strip_prefix("gemm_ex:") {
             return Self::Layer(layer.parse().unwrap());
@@ -58,6 +65,11 @@ impl TestCall {
                 let sizes = [("m", rows), ("n", 20), ("batch_count", 1)];
                 let sgetrf = function("Getrf", Precision::Single);
                 client.try_run(&Case::with_sizes(sgetrf.unwrap(), &sizes, 0))
+            }
+            Self::SmallBatch(seed) => {
+                let sizes = small_batches::SIZES[seed % small_batches::SIZES.len()];
+                let routine = "GemmStridedBatched";
+                client.try_run(&small_batches::case(routine, Precision::Single, sizes, seed as u64))
             }
             Self::SplitGemv(product) => {
                 let mut result = Ok(());
@@ -83,6 +95,7 @@ impl Display for TestCall {
             Self::Sized(product) => product.fmt(formatter),
             Self::Layer(layer) => write!(formatter, "gemm_ex:{layer}"),
             Self::TallLu(rows) => write!(formatter, "tall LU {rows}"),
+            Self::SmallBatch(seed) => write!(formatter, "small batch {seed}"),
             Self::SplitGemv(product) => write!(formatter, "split {product}"),
         }
     }

@@ -134,6 +134,18 @@ fn split_k_gemvs_are_clean() {
     assert!(found.is_empty(), "\n{found}");
 }
 
+#[test]
+#[ignore = "needs Oclgrind; .ci/run runs it"]
+fn batches_of_small_products_are_clean() {
+    let simulator = simulator("gpu").env(MOCK_DEVICE, "gpu").env("OCLGRIND_COMPUTE_UNITS", "1");
+    std::fs::write(simulator.folder().join("costs.txt"), crate::small_batches::COSTS).unwrap();
+    let simulator = simulator.env("OXBLAST_TUNING_DIR", simulator.folder());
+    let calls = [0, 1, 2, 4].map(|seed| TestCall::SmallBatch(seed).to_string());
+    assert!(variants_of(&simulator, &calls).iter().all(|it| it[0].starts_with("gemm_small_batch")));
+    let found = reports_on(&simulator, &calls);
+    assert!(found.is_empty(), "\n{found}");
+}
+
 /// Seeded cases give a work-item one row at most. Small work-groups make a panel tall sooner.
 #[test]
 #[ignore = "needs Oclgrind; .ci/run runs it"]
