@@ -14,8 +14,6 @@ const ITEM_SIDE: usize = 4;
 /// What a work-item loads of an operand for one k-tile.
 const ITEM_QUADS: usize = 2;
 const LOCAL_BYTES: usize = 16 << 10;
-/// Larger accumulators would spill.
-const LARGEST_VALUE_BYTES: usize = 8;
 /// Larger members fill fixed tiles well.
 const LONGEST_SIDE: usize = 128;
 /// The most tiles along a side of a member.
@@ -97,10 +95,12 @@ fn suits(plan: &Plan, problem: &Problem) -> bool {
     let most = i32::MAX as usize / 2;
     let is_compact =
         |x: &Matrix| (leading_dimension(x) + 1).saturating_mul(x.rows.max(x.cols)) <= most;
+    // Larger accumulators would spill.
+    let largest_value = if plan.profile.device.features.has_few_registers { 4 } else { 8 };
     (fewest_tasks(plan)..most / MOST_CUTS.pow(2)).contains(count)
         && c.rows.max(c.cols) <= LONGEST_SIDE
         && [a, b, c].into_iter().all(|x| x.is_dense() && is_compact(x))
-        && plan.accumulator.bytes() <= LARGEST_VALUE_BYTES
+        && plan.accumulator.bytes() <= largest_value
         && plan.profile.device.local_memory_bytes >= LOCAL_BYTES
 }
 
