@@ -63,7 +63,7 @@ INLINE Fragment zero_fragment(void) {
 INLINE Fragment load_fragment(Vector x, Tile tile) {
   Fragment fragment = zero_fragment();
   if (tile.vectorized && GROUP_SIZE == 1) {
-    prefetch_ahead(x.data + tile.first, 512);
+    prefetch_ahead(x.data + tile.first, 256);
     fragment.all = *(global const unaligned_stored_vec512 *)(x.data + tile.first);
   } else if (GROUP_SIZE == 1 && tile.count == VEC512_LEN) {
     global const element *from = x.data + tile.first * x.stride;

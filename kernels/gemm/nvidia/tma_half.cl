@@ -4,7 +4,7 @@
 // stores the previous one, so the tensor cores pause only for the epilogue's arithmetic.
 //
 // A launch gives its tiles' extents, so that they can fill the last wave and share the columns
-// evenly. They are multiples of 16, up to TILE_M and TILE_N, and the height is above TILE_M - 64.
+// evenly. The height is one that FOR_EACH_HEIGHT lists, and the width a multiple of 16.
 //
 // Needs: ../split_k.cl, job_queue.cl, tma_pipeline.cl and tma_store.cl. A batch must be strided,
 // and no stride negative.

@@ -52,7 +52,7 @@ INLINE ulong matrix_descriptor(uint stage, Layout layout, Coord origin) {
 #if TILE_M == 64
 #define ACC_OPERANDS ACC_32(0)
 #define WGMMA(form, rows) form(rows, JOIN(ROWS_, rows), "%32", "%33", "%34", "%35", "%36")
-#define FOR_EACH_HEIGHT(action) action(16) action(32) action(48) action(64)
+#define FOR_EACH_HEIGHT(action) action(32) action(48) action(64)
 #elif TILE_M == 128
 #define ACC_OPERANDS ACC_32(0), ACC_32(16)
 #define WGMMA(form, rows) form(rows, JOIN(ROWS_, rows), "%64", "%65", "%66", "%67", "%68")
