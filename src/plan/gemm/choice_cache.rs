@@ -54,7 +54,6 @@ fn key_of(plan: &Plan, problem: &Problem) -> Key {
         problem.members.is_some(),
         problem.has_implied_elements,
         problem.reads_c(),
-        c.is_dense(),
         plan.is_profiled,
     ];
     [

@@ -1,8 +1,6 @@
 //! Chooses a GEMM kernel and its parameters: the candidate with the least estimated time, among
 //! those that the driver has not refused.
 
-use std::cell::LazyCell;
-
 use super::direct::Direct;
 use super::small_batch::SmallBatch;
 use super::{GemmKernel, Problem, SplitK, expand, kernels, selection, transpose};
@@ -41,7 +39,7 @@ pub(super) fn plan(plan: &mut Plan, problem: &Problem) -> Result<()> {
             all.pop().expect("each family has a general kernel")
         }
     };
-    let is_free = !chosen.is_named && !plan.profile.forces_gemm();
+    let is_free = !chosen.is_named && !plan.profile.forces_gemm() && !is_measured(plan, problem);
     if is_free && let Some(batch) = SmallBatch::if_faster(plan, problem, chosen.estimate.ns) {
         batch.launch(plan, problem);
         return Ok(());
@@ -72,11 +70,7 @@ pub(super) fn estimated_ns(plan: &Plan, problem: &Problem) -> Option<f64> {
 
 pub fn choose(plan: &Plan, problem: &Problem) -> Option<Candidate> {
     let profile = &plan.profile;
-    let rules = LazyCell::new(|| profile.rules(problem.subject(), problem.sizes()));
-    // Tiles for just these sizes were chosen by measuring, which counts for more than an estimate.
-    let is_measured = profile.tuning.names_sizes()
-        && plan.refusals.is_empty()
-        && rules.iter().any(|x| x.names_sizes());
+    let is_measured = is_measured(plan, problem);
     let mut check = RefusalCheck::new(plan);
     // Work that takes no longer than its launch gets the kernel that compiles fastest.
     if !is_measured
@@ -88,6 +82,7 @@ pub fn choose(plan: &Plan, problem: &Problem) -> Option<Candidate> {
         return Some(direct);
     }
 
+    let rules = profile.rules(problem.subject(), problem.sizes());
     let mut all = candidates(plan, problem, &rules, &mut check);
     let is_direct = |candidate: &Candidate| candidate.kernel.name() == Direct.name();
     if let Some(name) = profile.forced_gemm_kernel {
@@ -107,6 +102,13 @@ pub fn choose(plan: &Plan, problem: &Problem) -> Option<Candidate> {
     all.iter().try_fold(best, |best, candidate| {
         fastest([best].into_iter().chain(candidate.splits(plan, problem, best.estimate.device_ns)))
     })
+}
+
+/// Tiles for just these sizes were chosen by measuring, which counts for more than an estimate.
+fn is_measured(plan: &Plan, problem: &Problem) -> bool {
+    plan.profile.tuning.names_sizes()
+        && plan.refusals.is_empty()
+        && plan.profile.rules(problem.subject(), problem.sizes()).iter().any(|x| x.names_sizes())
 }
 
 /// Of equals it is the first.
@@ -149,7 +151,7 @@ fn candidates(
             let is_named =
                 is_in_rules && suits && rule.scope != Scope::Any && parameters.kernel.is_some();
             all.extend(candidate.map(|x| Candidate { is_named, ..x }));
-            is_served |= suits;
+            is_served |= suits && candidate.is_some();
         }
         if !is_served {
             let built_in =
