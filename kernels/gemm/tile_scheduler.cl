@@ -103,7 +103,8 @@ INLINE uint splits_of(Tiling tiling, Matrix c, Task task) {
   return task.is_split_k && is_wanted ? tiling.splits : 0;
 }
 
-// The k range that a task multiplies. It is empty if the tile lies outside the triangle of C.
+// The k range that a task multiplies. It is empty if the tile lies outside the triangle of C. Every
+// such test takes a tile at its full size, so all agree on one that is smaller.
 INLINE Range k_range_of_task(Product p, Task task) {
   if (!is_wanted_block(p.c, task.tile.row, TILE_M, task.tile.col, TILE_N)) return (Range){0, 0};
   return intersect(task.k_range, k_range_of(p, task.tile.row, TILE_M, task.tile.col, TILE_N));

@@ -9,6 +9,8 @@
 
 #define BOX_ROWS (BOX_LINE_BYTES / (int)sizeof(output))
 #define BOX_BYTES (WARP_N * BOX_LINE_BYTES)
+// A tile's height is less than so many rows short of WARP_M.
+#define HEIGHT_STEP 64
 
 // Waits until TMA has read all but the latest `pending` boxes.
 #define WAIT_FOR_BOXES_BUT(pending) \
@@ -141,7 +143,7 @@ INLINE void store_boxes(const Accumulators *acc, const WarpEpilogue *e, uint box
     stage_box(box, acc, e, row, &old[n % 2], has_old);
     async_proxy_fence();
     warp_barrier();
-    if (row + 64 >= WARP_M && at.x + BOX_ROWS > (int)c.rows) {
+    if (row >= WARP_M - HEIGHT_STEP && at.x + BOX_ROWS > (int)c.rows) {
       store_short_box(box, c, at.xy);
     } else if (LANE == 0) {
       tma_store(map, box, at);
