@@ -16,16 +16,17 @@ typedef struct UNPADDED {
   index k_per_split;
   uint fan_in, phase;
   uint member_tiles;   // Fewer than the grid has, if only those that meet a triangle are numbered.
+  uint kl, ku;         // Of C.
   uint height, width;  // Of a tile.
-  index kl, ku;        // Of C.
 } Tiling;
 
-#define TILING const long8 tiling_view, const index member_tiles
-#define TILING_OF(height, width) tiling_of(tiling_view, member_tiles, height, width, c_view)
+// C's view has kl and ku too, but loading it this early makes CDNA spill scalar registers.
+#define TILING const long8 tiling_view, const long4 numbering
+#define TILING_OF(height, width) tiling_of(tiling_view, numbering, height, width)
 
-INLINE Tiling tiling_of(long8 view, uint member_tiles, uint height, uint width, long8 c_view) {
-  const Tiling tiling = {view.s0, view.s1,      view.s2, view.s3, view.s4,   view.s5,  view.s6,
-                         view.s7, member_tiles, height,  width,   c_view.s5, c_view.s6};
+INLINE Tiling tiling_of(long8 view, long4 numbering, uint height, uint width) {
+  const Tiling tiling = {view.s0, view.s1, view.s2, view.s3, view.s4, view.s5, view.s6, view.s7,
+                         numbering.s0, numbering.s1, numbering.s2, height, width};
   return tiling;
 }
 
@@ -50,7 +51,7 @@ INLINE uint2 place_in_grid(Tiling tiling, uint number) {
 
 // Row by row, among the tiles that meet the triangle. Such a grid is small.
 INLINE uint2 place_in_triangle(Tiling tiling, uint number) {
-  const uint kl = min(tiling.kl, (index)INT_MAX), ku = min(tiling.ku, (index)INT_MAX);
+  const uint kl = tiling.kl, ku = tiling.ku;
   uint m = 0, first = 0;
   DO_NOT_UNROLL for (uint top = 0; m < tiling.tiles_m; m++, top += tiling.height) {
     const uint end = min((top + tiling.height - 1 + ku) / tiling.width + 1, tiling.tiles_n);

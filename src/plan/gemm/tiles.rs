@@ -68,10 +68,13 @@ pub fn launch_with(
     }
     // One that needs no compiler option is always built in, which halves the number of variants.
     kernel.handover = plan.handover().filter(|x| tiles > 0 || x.options().is_empty());
+    // The scheduler adds these to rows in 32 bits.
+    let [kl, ku] = [problem.c.kl, problem.c.ku].map(|x| x.min(i32::MAX as usize));
+    let numbering = [numbered, kl, ku, 0];
     let add = |plan: &mut Plan, kernel: Kernel, tasks, phase: Phase, partials: Option<Scratch>| {
         let tiling = [down, across, whole, tiles, splits, k, fan_in, phase as usize];
         let counters = partials.and(kernel.handover).map(|_| Counters);
-        plan.launch(kernel, tasks, &[problem, &tiling, &numbered, &partials, &counters, &further]);
+        plan.launch(kernel, tasks, &[problem, &tiling, &numbering, &partials, &counters, &further]);
     };
     if tiles == 0 {
         add(plan, kernel, tasks, Phase::Everything, None);
