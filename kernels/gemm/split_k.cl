@@ -32,7 +32,9 @@ typedef union {
 
 INLINE void store_partials(const real *acc, global real4 *to) {
   UNROLL for (int v = 0; v < ITEM_VECTORS; v++, acc += 4) {
-    const Partial partial = {{acc[0], acc[1], acc[2], acc[3]}};
+    // With an initialiser, Intel's compiler spills on Alchemist.
+    Partial partial;
+    UNROLL for (int i = 0; i < 4; i++) partial.at[i] = acc[i];
     to[v * CONSUMERS] = partial.whole;
   }
 }
