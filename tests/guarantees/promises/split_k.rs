@@ -3,6 +3,7 @@
 use opencl_sys::*;
 use oxblast_guarantees::layer::{self, Rule};
 use oxblast_guarantees::{Client, Driver, Process, Product, clear_cache, enqueue};
+use oxblast_verify::settings::report_skip;
 use oxblast_verify::{Case, HostBuffer, Precision, Scale, functions};
 
 /// The device then has only the atomics of OpenCL 1.2.
@@ -105,7 +106,12 @@ fn combined_results(client: &Client) -> (Vec<Vec<HostBuffer>>, usize) {
 fn without_a_handover_two_launches_give_the_same_bits() {
     for family in ["gpu", "cpu"] {
         Process::of(Driver::Real, || {
-            let (with, fewer) = combined_results(&Client::open());
+            let client = Client::open();
+            let atomics = client.target.device.atomic_memory_capabilities();
+            if atomics.is_ok_and(|x| x & CL_DEVICE_ATOMIC_SCOPE_DEVICE == 0) {
+                return report_skip("the test of the same bits: no atomics of device scope");
+            }
+            let (with, fewer) = combined_results(&client);
             let _atomics = without_handover();
             let (without, more) = combined_results(&Client::open());
             assert!(with == without && fewer == 8 && more > fewer, "{fewer} and {more} launches");
