@@ -46,8 +46,9 @@ INLINE Tile4x4 load_dense_4x4(Matrix x, bool is_a, index i, index k) {
       const value lower = is_a ? upper : as_seen_in(x, load(from + x.row_stride));
       expand(re + n, im + n, is_a, upper, lower);
     }
-    tile.at[2 * col] = (real4)(re[0], re[1]);
-    tile.at[2 * col + 1] = (real4)(im[0], im[1]);
+    // Joining whole pairs takes a shuffle that crashes Oclgrind.
+    tile.at[2 * col] = (real4)(re[0].x, re[0].y, re[1].x, re[1].y);
+    tile.at[2 * col + 1] = (real4)(im[0].x, im[0].y, im[1].x, im[1].y);
   }
   return tile;
 }
